@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/rtvoice/rtvoice/internal/workclock"
 	"github.com/rtvoice/rtvoice/subagent/llm"
 	"github.com/rtvoice/rtvoice/tools"
 )
@@ -36,7 +37,7 @@ type run struct {
 	agent  *Agent
 	task   Task
 	set    *tools.Set
-	clock  *workClock
+	clock  *workclock.Clock
 	cancel context.CancelCauseFunc
 
 	result   Result
@@ -67,8 +68,8 @@ func (a *Agent) Run(ctx context.Context, t Task) Result {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	r := &run{agent: a, task: t, set: set, cancel: cancel, callIDs: map[string]bool{}}
-	r.clock = startClock(cmp.Or(a.Timeout, defaultTimeout), func() { r.stop(ending{status: TimedOut}) })
-	defer r.clock.stop()
+	r.clock = workclock.Start(cmp.Or(a.Timeout, defaultTimeout), func() { r.stop(ending{status: TimedOut}) })
+	defer r.clock.Stop()
 
 	r.loop(tools.WithScope(ctx, r.scope(ctx)))
 	return r.conclude(ctx)

@@ -35,8 +35,7 @@ func (r *run) scope(task context.Context) tools.Scope {
 // awaitUser runs wait with the clock stopped. The wait closes with the task,
 // even inside a write, whose own context outlives it.
 func (r *run) awaitUser(ctx, task context.Context, wait func(context.Context) error) error {
-	r.clock.pause()
-	defer r.clock.resume()
+	defer r.clock.Pause()()
 	if err := task.Err(); err != nil {
 		return err
 	}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/rtvoice/rtvoice/internal/vars"
+	"github.com/rtvoice/rtvoice/internal/workclock"
 )
 
 const (
@@ -23,15 +24,19 @@ const (
 var errTimeout = fmt.Errorf("the tool's time ran out: %w", context.DeadlineExceeded)
 
 // execute runs the handler on a goroutine of its own, so that the call ends on
-// time whatever the handler does. Only its timeout stops a write.
-func execute(ctx context.Context, t Tool, args json.RawMessage) Result {
+// time whatever the handler does. Only its timeout stops a write. learn sees a
+// result whole, before secrets are hidden and it is cut to size.
+func execute(ctx context.Context, t Tool, args json.RawMessage, learn func(Result) Result) Result {
 	broken, caveat := Failure, ""
 	if t.Effect != Read {
 		ctx = context.WithoutCancel(ctx)
 		broken, caveat = Unknown, " It may or may not have taken effect."
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, cmp.Or(t.Timeout, defaultTimeout), errTimeout)
-	defer cancel()
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	clock := workclock.Start(cmp.Or(t.Timeout, defaultTimeout), func() { cancel(errTimeout) })
+	defer clock.Stop()
+	ctx = WithScope(timed{ctx, clock}, patient(ScopeOf(ctx), clock))
 
 	secrets := ScopeOf(ctx).Secrets
 	done := make(chan Result, 1)
@@ -44,6 +49,10 @@ func execute(ctx context.Context, t Tool, args json.RawMessage) Result {
 			done <- r
 		}()
 		raw := t.Handler(ctx, args)
+		raw.Outcome, raw.Blocked = cmp.Or(raw.Outcome, Success), nil
+		if ctx.Err() == nil {
+			raw = learn(raw)
+		}
 		raw.Text = vars.Hide(raw.Text, secrets) // before tidy can cut one in half
 		r = tidy(raw)
 	}()
@@ -62,6 +71,28 @@ func execute(ctx context.Context, t Tool, args json.RawMessage) Result {
 	return Result{Outcome: broken, Text: "The tool did not answer in time." + caveat}
 }
 
+// timed shows a handler its deadline, which each wait for the user puts off.
+type timed struct {
+	context.Context
+	clock *workclock.Clock
+}
+
+func (t timed) Deadline() (time.Time, bool) { return t.clock.Deadline(), true }
+
+// patient returns s with questions that stop the clock.
+func patient(s Scope, clock *workclock.Clock) Scope {
+	ask, approve := s.Ask, s.Approve
+	s.Ask = func(ctx context.Context, q Question) (string, error) {
+		defer clock.Pause()()
+		return ask(ctx, q)
+	}
+	s.Approve = func(ctx context.Context, a Approval) error {
+		defer clock.Pause()()
+		return approve(ctx, a)
+	}
+	return s
+}
+
 // panicMetadata keeps a panic for the application, and from the model.
 func panicMetadata(p any) json.RawMessage {
 	metadata, _ := json.Marshal(struct {
@@ -73,8 +104,6 @@ func panicMetadata(p any) json.RawMessage {
 
 func tidy(r Result) Result {
 	switch r.Outcome {
-	case "":
-		r.Outcome = Success
 	case Success, Failure, Cancelled, Unknown:
 	default:
 		r.Outcome = Unknown

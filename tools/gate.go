@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"sync"
 )
 
@@ -20,16 +21,20 @@ type Gate struct {
 	// Journal, if set, is awaited last before a write starts. An error refuses the write.
 	Journal func(ctx context.Context, call Call) error
 
-	ledger ledger
+	ledger  ledger
+	learned learned
 
 	mu      sync.Mutex
 	running int
 	idle    chan struct{} // closed when running falls to zero
+	kept    map[any]io.Closer
+	closed  bool
 }
 
 // Run runs one call for the [Scope] that ctx carries. It never panics, and
 // whatever goes wrong is a result for the model.
 //
+// The scope's mode and ceilings, and the tool's Requires, may refuse any call.
 // A write that is not Repeatable needs the user's approval if its tool has
 // been called with equal arguments, has ended [Unknown], or has been called for
 // another task that is not yet [Gate.Heard]. A task that repeats its own write
@@ -52,8 +57,9 @@ func (g *Gate) Run(ctx context.Context, set *Set, call Call) (result Result) {
 		return tidy(Result{Outcome: Failure, Text: err.Error()})
 	}
 	call.Arguments = string(args.text)
-	task := ScopeOf(ctx).Task
-	w := &entry{tool: o.tool.Name, task: task, digest: args.digest, heard: task == ""}
+	ctx = g.Context(ctx)
+	s := ScopeOf(ctx)
+	w := &entry{tool: o.tool.id(), task: s.Task, digest: args.digest, heard: s.Task == ""}
 	defer g.ledger.release(w)
 
 	err = g.admit(ctx, o, call, w)
@@ -61,9 +67,11 @@ func (g *Gate) Run(ctx context.Context, set *Set, call Call) (result Result) {
 	case ctx.Err() != nil:
 		return Result{Outcome: Cancelled, Text: "Not run: the call was cancelled."}
 	case err != nil:
-		return tidy(Result{Outcome: Failure, Text: "Not run: " + err.Error()})
+		blocked, _ := errors.AsType[*CeilingError](err)
+		return tidy(Result{Outcome: Failure, Text: "Not run: " + err.Error(), Blocked: blocked})
 	}
-	result = execute(ctx, o.tool, args.text)
+	s.Taint.Raise(o.tool.Level) // first, since the handler may speak to the user
+	result = execute(ctx, o.tool, args.text, func(r Result) Result { return g.learned.learn(o.tool, s, r) })
 	g.ledger.settle(w, result)
 	return result
 }
@@ -73,13 +81,21 @@ func (g *Gate) admit(ctx context.Context, o offered, call Call, w *entry) error 
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	if o.tool.Effect == Read {
-		return approve(ctx, o, call, clash{})
+	err := permit(ScopeOf(ctx), o.tool)
+	switch {
+	case err != nil:
+	case o.tool.Effect == Read:
+		err = approve(ctx, o, call, clash{})
+	default:
+		err = g.claim(ctx, o, call, w)
 	}
-	if err := g.claim(ctx, o, call, w); err != nil {
+	if err != nil {
 		return err
 	}
-	if g.Journal != nil {
+	if err := g.learned.attempt(o.tool); err != nil {
+		return err
+	}
+	if g.Journal != nil && o.tool.Effect != Read {
 		if err := g.Journal(ctx, call); err != nil {
 			return fmt.Errorf("the call could not be recorded: %w", err)
 		}
@@ -97,6 +113,7 @@ func (g *Gate) claim(ctx context.Context, o offered, call Call, w *entry) error 
 			c = g.ledger.check(w)
 		}
 		if c.final {
+			ScopeOf(ctx).Taint.Raise(o.tool.Level)
 			return errors.New(c.reason)
 		}
 		if err := approve(ctx, o, call, c); err != nil {
@@ -117,24 +134,8 @@ func (g *Gate) claim(ctx context.Context, o offered, call Call, w *entry) error 
 	return errors.New(g.ledger.check(w).reason)
 }
 
-// approve asks the user once, if the tool or the clash calls for it.
-func approve(ctx context.Context, o offered, call Call, c clash) error {
-	repeat := len(c.with) > 0
-	if !repeat && !o.tool.Confirm {
-		return nil
-	}
-	err := ScopeOf(ctx).Approve(ctx, Approval{Tool: o.spec, Arguments: []byte(call.Arguments), Repeat: repeat})
-	switch {
-	case err == nil:
-		return nil
-	case repeat:
-		return fmt.Errorf("it needs the user's yes (%w), because %s", err, c.reason)
-	}
-	return fmt.Errorf("it needs the user's yes (%w)", err)
-}
-
-// Heard records that the user has heard that task's result. From then on its
-// writes stand only in the way of equal ones, unless they ended [Unknown].
+// Heard records that the user has heard that task's result. From then on its writes,
+// and its children's, stand only in the way of equal ones, unless they ended [Unknown].
 func (g *Gate) Heard(task string) { g.ledger.markHeard(task) }
 
 // Wait returns once no [Gate.Run] is in progress. It does not wait for a

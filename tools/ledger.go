@@ -1,8 +1,10 @@
 package tools
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"slices"
+	"strings"
 	"sync"
 )
 
@@ -14,7 +16,7 @@ type ledger struct {
 
 // entry is one write. Its size does not depend on the arguments or the result.
 type entry struct {
-	tool   string // as its author named it, which is the same in every Set
+	tool   string // its id
 	task   string
 	digest [sha256.Size]byte
 
@@ -108,8 +110,46 @@ func (l *ledger) markHeard(task string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, e := range l.entries {
-		if e.task == task {
+		if e.within(task) {
 			e.heard = true
+		}
+	}
+}
+
+func (e *entry) within(task string) bool {
+	return e.task == task || strings.HasPrefix(e.task, task+".")
+}
+
+// Receipt is the ledger's record of one write. It is plain data.
+type Receipt struct {
+	Tool    string  `json:"tool"`
+	Digest  []byte  `json:"digest"` // of the arguments
+	Outcome Outcome `json:"outcome"`
+	Excerpt string  `json:"excerpt"`
+}
+
+// Receipts returns the finished writes of a task and its children.
+func (g *Gate) Receipts(task string) (list []Receipt) {
+	g.ledger.mu.Lock()
+	defer g.ledger.mu.Unlock()
+	for _, e := range g.ledger.entries {
+		if e.within(task) && e.outcome != "" {
+			list = append(list, Receipt{e.tool, slices.Clone(e.digest[:]), e.outcome, e.excerpt})
+		}
+	}
+	return list
+}
+
+// Recall enters the writes of an earlier conversation, so that this one does not repeat them.
+func (g *Gate) Recall(list []Receipt) {
+	l := &g.ledger
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, r := range list {
+		w := &entry{tool: r.Tool, outcome: cmp.Or(r.Outcome, Unknown), excerpt: clip(r.Excerpt, maxExcerpt), heard: true}
+		copy(w.digest[:], r.Digest)
+		if !slices.ContainsFunc(l.entries, func(e *entry) bool { return e.tool == w.tool && e.digest == w.digest }) {
+			l.entries = append(l.entries, w)
 		}
 	}
 }

@@ -24,6 +24,9 @@ var (
 // Cafe_Helper. A name that loses letters, to its length or its script, ends in
 // a digest of the original.
 func LegalName(name string) string {
+	if name != "" && len(name) <= maxName && !illegalRun.MatchString(name) {
+		return name
+	}
 	plain := strings.Map(func(r rune) rune {
 		if unicode.Is(unicode.Mn, r) {
 			return -1

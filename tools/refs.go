@@ -1,63 +1,90 @@
 package tools
 
 import (
+	"errors"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 )
 
-// endless reports whether a "#/…" reference comes back to itself without
-// entering a property or an item. Validating against such a schema overflows
-// the stack, from which no process recovers.
-func endless(root object) bool {
-	open := map[string]bool{} // true while a reference is being followed, false once cleared
-	var loops func(v any) bool
-	loops = func(v any) bool {
-		switch v := v.(type) {
-		case []any:
-			return slices.ContainsFunc(v, loops)
-		case object:
-			if ref, ok := v.get("$ref").(string); ok {
-				following, seen := open[ref]
-				open[ref] = true
-				if following || !seen && loops(pointee(root, ref)) {
-					return true
-				}
-				open[ref] = false
-			}
-			return loops([]any{v.get("allOf"), v.get("anyOf"), v.get("oneOf"), v.get("not"), v.get("if"), v.get("then"), v.get("else")})
+// maxExpansion bounds the schemas that references make apply to one value.
+const maxExpansion = 10000
+
+// checkRefs refuses a schema whose references come back to themselves without
+// entering a property or an item: validating against it overflows the stack, from
+// which no process recovers. So that this can be known, every reference must be
+// a pointer from the root.
+func checkRefs(root object) error {
+	var refers, rebased bool
+	var err error
+	walk(root, func(o object) {
+		ref, isRef := o.get("$ref").(string)
+		_, isDynamic := o.get("$dynamicRef").(string)
+		_, hasID := o.get("$id").(string)
+		refers, rebased = refers || isRef, rebased || hasID && &o[0] != &root[0]
+		left := maxExpansion
+		switch {
+		case err != nil:
+		case isDynamic || isRef && ref != "#" && !strings.HasPrefix(ref, "#/") || refers && rebased:
+			err = errors.New(`a $ref must be a pointer such as "#/$defs/name", in a schema with no inner $id`)
+		case isRef && !expands(root, o, &left):
+			err = errors.New("a $ref leads back to itself, or to too many others")
 		}
-		return false
-	}
-	var anywhere func(v any) bool
-	anywhere = func(v any) bool {
-		switch v := v.(type) {
-		case []any:
-			return slices.ContainsFunc(v, anywhere)
-		case object:
-			return loops(v) || slices.ContainsFunc(v, func(m member) bool { return anywhere(m.value) })
-		}
-		return false
-	}
-	return anywhere(root)
+	})
+	return err
 }
+
+func walk(v any, visit func(object)) {
+	switch v := v.(type) {
+	case []any:
+		for _, item := range v {
+			walk(item, visit)
+		}
+	case object:
+		visit(v)
+		for _, m := range v {
+			walk(m.value, visit)
+		}
+	}
+}
+
+// expands follows all that applies to the same value as v, and reports whether
+// that came to an end within so many schemas.
+func expands(root object, v any, left *int) bool {
+	switch v := v.(type) {
+	case []any:
+		return !slices.ContainsFunc(v, func(item any) bool { return !expands(root, item, left) })
+	case object:
+		if *left--; *left < 0 {
+			return false
+		}
+		var next []any
+		for _, m := range v {
+			switch m.key {
+			case "$ref":
+				ref, _ := m.value.(string)
+				next = append(next, pointee(root, ref))
+			case "allOf", "anyOf", "oneOf", "not", "if", "then", "else":
+				next = append(next, m.value)
+			case "dependentSchemas", "dependencies":
+				named, _ := m.value.(object)
+				for _, d := range named {
+					next = append(next, d.value)
+				}
+			}
+		}
+		return expands(root, next, left)
+	}
+	return true
+}
+
+var unescapeStep = strings.NewReplacer("~1", "/", "~0", "~")
 
 // pointee returns what a JSON Pointer within the schema refers to, or nil.
 func pointee(v any, ref string) any {
 	ref, _ = url.PathUnescape(ref)
-	steps := strings.Split(ref, "/")
-	if steps[0] != "#" {
-		return nil
-	}
-	for _, step := range steps[1:] {
-		items, _ := v.([]any)
-		members, _ := v.(object)
-		if i, err := strconv.Atoi(step); err == nil && i >= 0 && i < len(items) {
-			v = items[i]
-		} else {
-			v = members.get(strings.NewReplacer("~1", "/", "~0", "~").Replace(step))
-		}
+	for _, step := range strings.Split(ref, "/")[1:] {
+		v = descend(v, unescapeStep.Replace(step))
 	}
 	return v
 }

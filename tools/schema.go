@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/google/jsonschema-go/jsonschema"
 )
@@ -14,6 +15,40 @@ const (
 	noParameters   = `{"type":"object","properties":{},"additionalProperties":false}`
 	draft7         = "http://json-schema.org/draft-07/schema#"
 )
+
+// schemas spares each call and task the compiling of the same few schemas. It is
+// emptied when their text passes maxCached bytes.
+var schemas struct {
+	sync.Mutex
+	byText map[string]compilation
+	size   int
+}
+
+const maxCached = 4 << 20
+
+type compilation struct {
+	shown    json.RawMessage
+	resolved *jsonschema.Resolved
+}
+
+func compiled(raw json.RawMessage) (shown json.RawMessage, resolved *jsonschema.Resolved, err error) {
+	schemas.Lock()
+	c, ok := schemas.byText[string(raw)]
+	schemas.Unlock()
+	if ok {
+		return c.shown, c.resolved, nil
+	}
+	if shown, resolved, err = compile(raw); err != nil {
+		return nil, nil, err
+	}
+	schemas.Lock()
+	defer schemas.Unlock()
+	if schemas.size += len(raw); schemas.byText == nil || schemas.size > maxCached {
+		schemas.byText, schemas.size = map[string]compilation{}, len(raw)
+	}
+	schemas.byText[string(raw)] = compilation{slices.Clip(shown), resolved}
+	return slices.Clip(shown), resolved, nil
+}
 
 // compile returns a schema as models should see it, and its validator.
 func compile(raw json.RawMessage) (json.RawMessage, *jsonschema.Resolved, error) {
@@ -34,8 +69,8 @@ func compile(raw json.RawMessage) (json.RawMessage, *jsonschema.Resolved, error)
 	if root.get("properties") == nil {
 		root = root.with("properties", object{})
 	}
-	if endless(root) {
-		return nil, nil, errors.New("a $ref leads back to itself")
+	if err := checkRefs(root); err != nil {
+		return nil, nil, err
 	}
 	shown, err := marshal(fillItems(root))
 	if err != nil {

@@ -13,12 +13,24 @@ var ErrNoAnswer = errors.New("the user did not answer")
 // code, never from a model.
 type Scope struct {
 	// Task is the id of the task that runs the tool; empty for the voice agent's own tools.
+	// A child's is its parent's, a dot and a number.
 	Task string
 	// Variables say who the user is. Tools must not change them.
 	Variables map[string]string
 	// Secrets are variables that no model, event or page may see. The gate hides
 	// them in a result's Text.
 	Secrets map[string]string
+	// Languages are the user's, as BCP 47 tags, the main one first.
+	Languages []string
+
+	// Mode says what may run without the user's yes.
+	Mode Mode
+	// Taint is what the task has seen. The gate raises it to each tool's Level.
+	Taint *Taint
+	// Ceiling is the most that the reader of results may see, and UserCeiling the
+	// most that a question, a progress report or a payload may show the user.
+	Ceiling, UserCeiling Level
+
 	// Ask puts a question to the user and waits for their words.
 	Ask func(ctx context.Context, q Question) (string, error)
 	// Approve asks the user's consent for one call. It returns nil on a clear
@@ -37,6 +49,8 @@ type Question struct {
 	// Again says that the user's last words did not answer this task's previous
 	// question, and that this is that question once more.
 	Again bool
+	// Level is the taint of the task that asks.
+	Level Level
 }
 
 // Approval is one call that needs the user's consent.
@@ -45,6 +59,11 @@ type Approval struct {
 	Arguments json.RawMessage
 	// Repeat is set when the call may repeat an earlier write.
 	Repeat bool
+	// Template and KeyOnly are the tool's ConfirmTemplate and KeyOnly.
+	Template string
+	KeyOnly  bool
+	// Level is the taint of the task that asks.
+	Level Level
 }
 
 type scopeKey struct{}

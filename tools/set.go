@@ -23,25 +23,33 @@ type offered struct {
 
 // NewSet checks the tools and names them with [LegalName]. Where two names
 // would collide, as "a.b" and "a_b" do, one that was already legal is kept and
-// any other gains a suffix. Two tools with the very same name are an error.
+// any other gains a suffix. A name that two sources share gains its source in
+// front. Two tools of one source with the very same name are an error.
 func NewSet(list ...Tool) (*Set, error) {
 	given := map[string]bool{}
-	wanted := map[string]int{}
+	shared := map[string]int{}
 	for i, t := range list {
 		switch {
 		case strings.TrimSpace(t.Name) == "":
 			return nil, fmt.Errorf("tool %d has no name; give it one", i+1)
-		case given[t.Name]:
+		case given[t.id()]:
 			return nil, fmt.Errorf("two tools are named %q; rename one", t.Name)
 		}
-		given[t.Name] = true
-		wanted[LegalName(t.Name)]++
+		given[t.id()] = true
+		shared[t.Name]++
 	}
-	s := &Set{}
-	for _, t := range list {
-		name := LegalName(t.Name)
+	names, wanted := make([]string, len(list)), map[string]int{}
+	for i, t := range list {
+		if names[i] = LegalName(t.Name); shared[t.Name] > 1 {
+			names[i] = LegalName(t.id())
+		}
+		wanted[names[i]]++
+	}
+	s := &Set{members: make([]offered, 0, len(list))}
+	for i, t := range list {
+		name := names[i]
 		if name != t.Name && wanted[name] > 1 {
-			for name = withDigest(name, t.Name); wanted[name] > 0; {
+			for name = withDigest(name, t.id()); wanted[name] > 0; {
 				name = withDigest(name, name)
 			}
 			wanted[name]++
@@ -64,11 +72,11 @@ func offer(t Tool, name string) (offered, error) {
 	case t.Timeout < 0:
 		return offered{}, errors.New("its timeout is negative; leave it out for the default")
 	}
-	shown, schema, err := compile(t.Parameters)
+	shown, schema, err := compiled(t.Parameters)
 	if err != nil {
 		return offered{}, fmt.Errorf("its parameters are not a usable JSON Schema: %w", err)
 	}
-	return offered{t, Spec{Name: name, Description: t.Description, Parameters: shown}, schema}, nil
+	return offered{t, Spec{Name: name, Description: t.Description, Parameters: shown}, schema}, checkPermissions(t, shown)
 }
 
 // Specs returns what a model is told of the tools, in the order they were given.

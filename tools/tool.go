@@ -5,6 +5,9 @@ package tools
 import (
 	"context"
 	"encoding/json"
+	"path"
+	"slices"
+	"strings"
 	"time"
 )
 
@@ -13,20 +16,71 @@ import (
 type Tool struct {
 	Name        string
 	Description string
+	// Source names where the tool comes from, such as an MCP server. Tools of
+	// different sources may have the same name.
+	Source string
 	// Parameters is the JSON Schema of the arguments, an object. Empty means none.
 	Parameters json.RawMessage
 	// Effect says whether the tool changes anything. The default is Write.
 	Effect Effect
 	// Repeatable exempts a write from the gate's checks against repetition.
 	Repeatable bool
+
 	// Confirm makes every call wait for the user's yes.
 	Confirm bool
-	// Timeout bounds the handler, with any question that it asks. The default is 30 seconds.
+	// ConfirmTemplate is what the user hears of a call that needs their yes, with
+	// each {name} or {name|fallback} replaced by that argument. The default reads
+	// out the tool's name and every argument.
+	ConfirmTemplate string
+	// KeyOnly is Confirm, with a yes that must be keyed or clicked.
+	KeyOnly bool
+
+	// Requires names variables or secrets without which the tool is refused.
+	Requires []string
+	// Sets maps a variable's name to a path, such as customer.id, in the JSON of a
+	// successful result. If every path has a text, a number or true, the variables
+	// are set for the conversation's tools. They never change, and fill no prompt.
+	Sets map[string]string
+	// MaxAttempts bounds, in one conversation, the runs that do not succeed and set
+	// all of Sets. The default is 3 for a tool with Sets, and otherwise no limit.
+	MaxAttempts int
+
+	// Level is that of the data which the tool returns.
+	Level Level
+	// Ceiling is the most that a task may have seen and still call the tool. The
+	// default is the tool's own Level.
+	Ceiling Level
+
+	// Timeout bounds the handler, apart from its waits for the user. The default is 30 seconds.
 	Timeout time.Duration
 	// Handler does the work. The gate gives it only arguments that fit Parameters.
 	Handler func(ctx context.Context, arguments json.RawMessage) Result
 
 	inferErr error // why New left Parameters empty; NewSet reports it
+}
+
+// id tells the tool from every other of a conversation, whichever [Set] offers it.
+func (t Tool) id() string {
+	if t.Source == "" {
+		return t.Name
+	}
+	return t.Source + "/" + t.Name
+}
+
+// Matches reports whether any of the patterns fits the tool's name, or its source
+// and name joined by a slash. In a pattern, * stands for any text.
+func (t Tool) Matches(patterns []string) bool {
+	return slices.ContainsFunc(patterns, func(p string) bool {
+		return fits(p, t.Name) || fits(p, t.id()) || fits(p, LegalName(t.Name))
+	})
+}
+
+// onlyStars leaves * as a pattern's one special character, and lets it cross a slash.
+var onlyStars = strings.NewReplacer("/", "\x00", "[", `\[`, "?", `\?`, `\`, `\\`)
+
+func fits(pattern, name string) bool {
+	ok, _ := path.Match(onlyStars.Replace(pattern), strings.ReplaceAll(name, "/", "\x00")) // nothing in it can be malformed
+	return ok
 }
 
 // Effect says whether a tool changes the world.
@@ -36,6 +90,7 @@ type Effect uint8
 const (
 	Write Effect = iota
 	Read
+	Edit // a write that only changes files, for which [AcceptEdits] asks no yes
 )
 
 // Spec is what a model is told about a tool.
@@ -47,10 +102,10 @@ type Spec struct {
 
 // Call is a model's complete request to run a tool.
 type Call struct {
-	ID   string
-	Name string
+	ID   string `json:"id"`
+	Name string `json:"name"`
 	// Arguments is the text that the model wrote, which may not be valid JSON.
-	Arguments string
+	Arguments string `json:"arguments"`
 }
 
 // Outcome says how a call ended.
@@ -66,11 +121,13 @@ const (
 
 // Result is how a call ended. A handler that leaves Outcome empty has succeeded.
 type Result struct {
-	Outcome Outcome
+	Outcome Outcome `json:"outcome"`
 	// Text is what the model reads.
-	Text string
+	Text string `json:"text"`
 	// Files names files that the call made.
-	Files []string
+	Files []string `json:"files,omitempty"`
 	// Metadata is JSON for the application. No model sees it.
-	Metadata json.RawMessage
+	Metadata json.RawMessage `json:"metadata,omitempty"`
+	// Blocked, which only the gate sets, says that a ceiling refused the call.
+	Blocked *CeilingError `json:"-"`
 }

@@ -50,6 +50,12 @@ type Request struct {
 	Temperature *float64
 	// MaxTokens bounds the reply; zero leaves that to the adapter.
 	MaxTokens int
+	// ReasoningEffort, such as low or high, overrides the model's own. A model that
+	// does not reason ignores it.
+	ReasoningEffort string
+	// Revocable says that the reader can discard what was streamed, so that the
+	// adapter may try again even after a reply has begun.
+	Revocable bool
 }
 
 // Role says who wrote a message.
@@ -64,22 +70,24 @@ const (
 
 // Message is one step of a conversation. It is plain data.
 type Message struct {
-	Role Role
-	Text string
+	Role Role   `json:"role"`
+	Text string `json:"text,omitempty"`
 	// Calls are an assistant's tool calls. A Tool message follows for each.
-	Calls []tools.Call
+	Calls []tools.Call `json:"calls,omitempty"`
 	// CallID names the call that a Tool message answers.
-	CallID string
+	CallID string `json:"call_id,omitempty"`
 	// Outcome is how that call ended.
-	Outcome tools.Outcome
+	Outcome tools.Outcome `json:"outcome,omitempty"`
 	// State belongs to the adapter that wrote the message, and goes back to it unchanged.
-	State json.RawMessage
+	State json.RawMessage `json:"state,omitempty"`
 }
 
 // Delta is a piece of a reply that is still being written.
 type Delta struct {
 	Text      string
 	Reasoning string
+	// Retry is why an attempt failed. Another follows, and earlier pieces are void.
+	Retry error
 }
 
 // Reply is a model's whole answer.
