@@ -8,12 +8,14 @@ import (
 	"regexp"
 	"strings"
 	"time"
+
+	"github.com/rtvoice/rtvoice/internal/procgroup"
 )
 
 // child is a process that, with all that it starts, cannot outlive this one.
 type child struct {
 	cmd   *exec.Cmd
-	group *group
+	group *procgroup.Group
 	// done is closed once the process has ended and its group has been killed.
 	// Only then may output be read.
 	done   chan struct{}
@@ -25,13 +27,13 @@ func start(cmd *exec.Cmd) (*child, error) {
 	cmd.Stdout, cmd.Stderr = &c.output, &c.output
 	cmd.WaitDelay = 100 * time.Millisecond // an orphan may hold the output open
 	var err error
-	if c.group, err = startGroup(cmd); err != nil {
+	if c.group, err = procgroup.Start(cmd); err != nil {
 		return nil, fmt.Errorf("start %s: %w", cmd.Path, err)
 	}
 	go func() {
 		defer close(c.done)
 		_ = cmd.Wait() // cmd.ProcessState says how it ended
-		c.group.kill()
+		c.group.Kill()
 	}()
 	return c, nil
 }

@@ -1,4 +1,4 @@
-package ollama
+package procgroup
 
 import (
 	"os/exec"
@@ -7,16 +7,17 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// group is a job, which Windows kills when its handle closes. That happens
+// Group is a job, which Windows kills when its handle closes. That happens
 // however this process ends.
-type group struct{ job windows.Handle }
+type Group struct{ job windows.Handle }
 
-func startGroup(cmd *exec.Cmd) (*group, error) {
+// Start starts cmd in a new group.
+func Start(cmd *exec.Cmd) (*Group, error) {
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
 		return nil, err
 	}
-	g := &group{job}
+	g := &Group{job}
 	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
 	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
 	_, err = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation,
@@ -25,19 +26,19 @@ func startGroup(cmd *exec.Cmd) (*group, error) {
 		err = cmd.Start()
 	}
 	if err != nil {
-		g.kill()
+		g.Kill()
 		return nil, err
 	}
 	if err := g.add(cmd.Process.Pid); err != nil {
 		_ = cmd.Process.Kill()
 		_ = cmd.Wait()
-		g.kill()
+		g.Kill()
 		return nil, err
 	}
 	return g, nil
 }
 
-func (g *group) add(pid int) error {
+func (g *Group) add(pid int) error {
 	process, err := windows.OpenProcess(windows.PROCESS_SET_QUOTA|windows.PROCESS_TERMINATE, false, uint32(pid))
 	if err != nil {
 		return err
@@ -46,4 +47,8 @@ func (g *group) add(pid int) error {
 	return windows.AssignProcessToJobObject(g.job, process)
 }
 
-func (g *group) kill() { _ = windows.CloseHandle(g.job) }
+// Kill ends all of the group. Call it once.
+func (g *Group) Kill() { _ = windows.CloseHandle(g.job) }
+
+// Terminate does nothing, since Windows has no polite signal.
+func (*Group) Terminate() {}

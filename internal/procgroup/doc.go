@@ -1,0 +1,2 @@
+// Package procgroup runs a child so that neither it, nor anything that it starts, outlives this process.
+package procgroup
