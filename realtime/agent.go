@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/rtvoice/rtvoice/subagent"
+	"github.com/rtvoice/rtvoice/subagent/llm"
 	"github.com/rtvoice/rtvoice/tools"
 )
 
@@ -20,8 +21,30 @@ type Agent struct {
 	Model    Model
 	// SubAgents each become one handoff tool.
 	SubAgents []*subagent.Agent
+	// SubAgentsFor, if set, builds more of them for each call. An error refuses the call.
+	SubAgentsFor func(Call) ([]*subagent.Agent, error)
 	// Tools are quick tools that the voice model calls itself.
 	Tools []tools.Tool
+	// Sources have more of those, as MCP servers do.
+	Sources []tools.Source
+	// TextModel serves the subagents that have no model, and judges an answer to a
+	// request for consent that is neither a plain yes nor a no. Without it, the
+	// model of the subagent that asked is the judge.
+	TextModel llm.Model
+	// Project is instructions for every subagent, as from AGENTS.md.
+	Project string
+	// OutputDir gets the files that tasks return, in a folder for each call and task.
+	OutputDir string
+	// Mode says what needs the user's yes. No subagent's may be wider.
+	Mode tools.Mode
+	// Ceiling is the most sensitive data that the voice model and the caller may
+	// get. Zero is no limit.
+	Ceiling tools.Level
+	// OnTaskEvent and OnTask, of which one may be set, follow each run of a
+	// subagent: see [subagent.Task.OnEvent].
+	OnTaskEvent func(subagent.Event)
+	OnTask      func(started subagent.Event) func(subagent.Event)
+
 	// Languages are BCP 47 tags. All are recognised, and the first is that of the
 	// assistant's stock phrases. The default is English.
 	Languages []string

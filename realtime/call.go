@@ -1,6 +1,10 @@
 package realtime
 
-import "github.com/rtvoice/rtvoice/internal/vars"
+import (
+	"github.com/rtvoice/rtvoice/internal/vars"
+	"github.com/rtvoice/rtvoice/subagent"
+	"github.com/rtvoice/rtvoice/tools"
+)
 
 // Call is what the application knows of a call before it begins.
 type Call struct {
@@ -13,6 +17,11 @@ type Call struct {
 	// Secrets are variables for tools alone. They fill no prompt, and are hidden
 	// wherever a tool's words would show them.
 	Secrets map[string]string
+	// Ceiling is this line's, and holds where it is lower than the agent's.
+	Ceiling tools.Level
+	// Earlier are results from this user's earlier calls, which the voice model is
+	// told of and can resume. The last 20 are used.
+	Earlier []subagent.Result
 }
 
 // Validate says what is wrong with the variables and secrets. There may be 64 in

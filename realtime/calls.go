@@ -53,27 +53,32 @@ func (s *Session) accept(id string) {
 	call := s.calls[id].Call
 	call.ID = id
 	s.events.emit(Event{Type: ToolStarted, ID: id, Name: call.Name, Arguments: call.Arguments})
-	if agent := s.plan.handoffs[call.Name]; agent != nil {
-		t, err := s.startTask(agent, call)
+	set := s.offer.Load()
+	if agent := s.plan.handoff(set, call.Name); agent != nil {
+		t, err := s.handOff(agent, call)
 		if err != nil {
 			s.returned(call, tools.Result{Outcome: tools.Failure, Text: err.Error()}, 0)
 			return
 		}
 		text := "Started as task " + t.id + "."
+		if agent.Background {
+			text += " It runs in the background, and you will be given its result."
+		}
 		s.events.emit(Event{Type: ToolEnded, ID: id, Name: call.Name, Status: string(tools.Success), Text: text})
 		s.answerCall(id, text)
-		s.tell(floor.HandedOff{Call: id, Task: t.id})
+		s.tell(floor.HandedOff{Call: id, Task: t.id, Background: agent.Background})
 		s.runTask(t)
 		return
 	}
 	began, ctx := time.Now(), tools.WithScope(s.ctx, s.scope(nil))
 	s.children.Go(func() {
-		result := s.gate.Run(ctx, s.plan.tools, call)
+		result := s.gate.Run(ctx, set, call)
 		s.post(func() { s.returned(call, result, time.Since(began)) })
 	})
 }
 
 func (s *Session) returned(call tools.Call, r tools.Result, took time.Duration) {
+	s.dropNews(nil)
 	s.events.emit(toolEnded(call, r, took))
 	s.answerCall(call.ID, r.Text)
 	s.tell(floor.Returned{Call: call.ID})

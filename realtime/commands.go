@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/rtvoice/rtvoice/realtime/internal/floor"
-	"github.com/rtvoice/rtvoice/tools"
 )
 
 // tell queues an input for the floor. Carrying out one command can produce an
@@ -61,9 +60,11 @@ func (s *Session) obey(command floor.Command) {
 	case floor.Heard:
 		s.heard(s.tasks[c.Task])
 	case floor.Answer:
-		s.closeQuestion(c.Question, c.Text, nil)
+		s.closeQuestion(c.Question, answer{text: c.Text})
+	case floor.Consent:
+		s.consented(c)
 	case floor.NoAnswer:
-		s.closeQuestion(c.Question, "", tools.ErrNoAnswer)
+		s.closeQuestion(c.Question, unanswered)
 	case floor.State:
 		s.events.emit(Event{Type: StateChanged, Status: string(c)})
 	case floor.HangUp:

@@ -2,6 +2,7 @@ package realtime
 
 import (
 	"encoding/json"
+	"strings"
 	"time"
 
 	"github.com/rtvoice/rtvoice/subagent"
@@ -33,12 +34,19 @@ const (
 	// heard, Duration played and, if cut off, Status "interrupted" and Unheard.
 	AssistantSaid EventType = "assistant_said"
 
-	TaskStarted  EventType = "task_started"  // Name of the agent, Text of the task
-	TaskProgress EventType = "task_progress" // Text
-	TaskEnded    EventType = "task_ended"    // Name, Status, Text of the result, Duration
-	TaskHeard    EventType = "task_heard"    // the user has heard the result
+	// A child that its parent waits for has these too, except TaskHeard. Its id is
+	// its parent's, a dot and a number.
+	TaskStarted   EventType = "task_started"   // Name of the agent, Text of the task; Status may be Background
+	TaskText      EventType = "task_text"      // Text: the next piece of its model's reply
+	TaskReasoning EventType = "task_reasoning" // Text: the next piece of its model's reasoning
+	TaskRetry     EventType = "task_retry"     // Text says why; the pieces of this reply so far are void
+	TaskProgress  EventType = "task_progress"  // Text
+	TaskTodo      EventType = "task_todo"      // Data is the whole list of subagent.TodoItem
+	TaskFiles     EventType = "task_files"     // Data is the paths of the files that it returned
+	TaskEnded     EventType = "task_ended"     // Name, Status, Text of the result, Duration
+	TaskHeard     EventType = "task_heard"     // the user has heard the result
 
-	QuestionOpened EventType = "question_opened" // ID, Text; Name is clarify or approval
+	QuestionOpened EventType = "question_opened" // ID, Text; Name is clarify or approval; Status may be KeyOnly
 	QuestionClosed EventType = "question_closed" // ID, Text of the answer; Status is answered or unanswered
 
 	ToolStarted EventType = "tool_started" // ID, Name, Arguments
@@ -47,15 +55,19 @@ const (
 	// Payload is what a tool has sent to the caller's page: Name, Data.
 	Payload EventType = "payload"
 
-	TokensUsed    EventType = "usage"       // Usage; a subagent's has Task
+	TokensUsed    EventType = "usage"       // Usage, Name of the model; a subagent's has Task
 	Timed         EventType = "timing"      // Name of a stage, Duration
 	Reconnected   EventType = "reconnected" // the model connection was replaced
 	Problem       EventType = "problem"     // Text; a panic has the Name "panic", and its stack as Data
 	EventsDropped EventType = "dropped"     // Count: this reader fell behind
 )
 
-// Typed is the Name of a UserSaid that was not spoken.
-const Typed = "typed"
+// Names and statuses that mark an event.
+const (
+	Typed      = "typed"      // a UserSaid that was not spoken
+	Background = "background" // a TaskStarted that gets no holding speech
+	KeyOnly    = "key_only"   // a QuestionOpened whose yes must be keyed or clicked
+)
 
 // The states of a call, as StateChanged reports them.
 const (
@@ -81,9 +93,13 @@ type Event struct {
 	Time     time.Duration `json:"-"`
 	Type     EventType     `json:"type"`
 	Audience Audience      `json:"audience"`
-	// Task is the task that the event belongs to, and Parent the tool call that started it.
-	Task   string `json:"task,omitempty"`
-	Parent string `json:"parent,omitempty"`
+	// Task is the task that the event belongs to, and Agent the subagent that runs
+	// it. Parent is the tool call that started it, and ParentTask the task, if any,
+	// that made that call.
+	Task       string `json:"task,omitempty"`
+	Agent      string `json:"agent,omitempty"`
+	Parent     string `json:"parent,omitempty"`
+	ParentTask string `json:"parent_task,omitempty"`
 
 	ID        string          `json:"id,omitempty"`
 	Name      string          `json:"name,omitempty"`
@@ -118,10 +134,11 @@ func (e Event) audience() Audience {
 	switch e.Type {
 	case CallStarted, CallEnded, StateChanged, UserStarted, UserStopped, UserSaid, Keypad,
 		AssistantStarted, AssistantText, AssistantPaused, AssistantResumed, AssistantSaid,
-		TaskProgress, TaskHeard, QuestionOpened, QuestionClosed, Payload:
+		TaskProgress, TaskTodo, TaskHeard, QuestionOpened, QuestionClosed, Payload:
 		return Everyone
 	case TaskEnded:
-		if e.Status == string(subagent.Done) { // any other account quotes its tools
+		// Any other account quotes its tools, and a child's result is for its parent.
+		if e.Status == string(subagent.Done) && !strings.Contains(e.Task, ".") {
 			return Everyone
 		}
 	}

@@ -39,6 +39,9 @@ type Input struct {
 	Text func(string)
 	// Digit takes a key of a telephone's keypad: 0 to 9, *, # or A to D.
 	Digit func(key string)
+	// Answer takes a click on yes or no for the approval with that id. As with the
+	// keys 1 and 2, a yes counts only once the question has been heard.
+	Answer func(question string, yes bool)
 	// Played returns a mark. It never blocks, and may be called from within Mark.
 	Played func(id uint64)
 }

@@ -63,7 +63,7 @@ func (l *link) onLine(at time.Duration) time.Duration {
 func (s *Session) dial(ctx context.Context, history ...Message) (Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
-	setup := s.plan.setup(s.in, s.out)
+	setup := s.setup()
 	setup.History = history
 	return s.plan.Model.Connect(ctx, setup)
 }
@@ -112,7 +112,7 @@ func (s *Session) inform(m Message) {
 	s.send(s.link, func(c Conn) error { return c.Add(m) })
 }
 
-func (s *Session) detach() {
+func (s *Session) disconnect() {
 	l := s.link
 	if l == nil {
 		return
@@ -131,7 +131,7 @@ func (s *Session) lost(l *link, err error) {
 		return
 	}
 	wordsLost := len(l.utterances) > 0
-	s.detach()
+	s.disconnect()
 	if wordsLost {
 		s.record(Message{Role: Data, Label: "connection", Text: "The user's last words were lost. They need to say them again."})
 	}

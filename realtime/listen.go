@@ -41,9 +41,12 @@ func (s *Session) listen(line Line) {
 	ctx, cancel := context.WithCancel(s.ctx)
 	s.unlisten = cancel
 	to := Input{
-		Audio:  s.hear,
-		Text:   func(text string) { s.post(func() { s.typed(text) }) },
-		Digit:  s.keyed,
+		Audio: s.hear,
+		Text:  func(text string) { s.post(func() { s.typed(text) }) },
+		Digit: s.keyed,
+		Answer: func(question string, yes bool) {
+			s.post(func() { s.tell(floor.Pressed{Question: question, Yes: yes}) })
+		},
 		Played: s.player.Marked,
 	}
 	s.spawn("the line", func() error { return line.Listen(ctx, to) }, func(err error) {
@@ -87,7 +90,17 @@ func (s *Session) userStarted(id string, clock time.Duration) floor.UserStarted 
 func (s *Session) keyed(key string) {
 	if len(key) == 1 && strings.ContainsAny(key, "0123456789*#ABCD") {
 		s.events.emit(Event{Type: Keypad, Text: key})
+		s.post(func() { s.consentKey(key) })
 	}
+}
+
+// consentKey reports whether key was a yes or a no, and an approval waits for one.
+func (s *Session) consentKey(key string) bool {
+	if key != "1" && key != "2" || !s.floor.Approving() {
+		return false
+	}
+	s.tell(floor.Pressed{Yes: key == "1"})
+	return true
 }
 
 func (s *Session) typed(text string) {
@@ -97,6 +110,10 @@ func (s *Session) typed(text string) {
 	}
 	if len(text) > maxTyped {
 		s.problem(fmt.Errorf("a typed turn of %d bytes was refused: the limit is %d", len(text), maxTyped))
+		return
+	}
+	if s.consentKey(text) {
+		s.events.emit(Event{Type: Keypad, Text: text})
 		return
 	}
 	id := s.nextID("u")

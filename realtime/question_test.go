@@ -100,6 +100,7 @@ func TestWordsThatAreNoAnswerGetAReplyAndTheQuestionReturns(t *testing.T) {
 func TestAReadBackIsRepeatedOnceAndSilenceEndsTheTask(t *testing.T) {
 	withCall(t, func(c *call) {
 		c.booking.Tools[0].Confirm = true
+		c.agent.TextModel = &rt.TextModel{Script: []rt.Step{{Text: `{"verdict":"other"}`}}}
 		c.asked(calling(book), calling(book)) // this model would keep trying
 		c.say("sorry, what was that", time.Second)
 		c.await(realtime.AssistantSaid, "reply")

@@ -65,6 +65,12 @@ func (s *Session) announcement(t *task, o floor.Occasion) (say, instructions str
 	return "", instructions
 }
 
+// news is the latest progress that has not been told. The next cue tells it.
+type news struct {
+	of   *task
+	text string
+}
+
 func (s *Session) filler(r floor.Respond) (say, instructions string) {
 	phrases := s.plan.phrases
 	switch t := s.tasks[r.Subject]; {
@@ -76,6 +82,9 @@ func (s *Session) filler(r floor.Respond) (say, instructions string) {
 		say = phrases.Thinking
 	case r.Purpose == floor.Holding:
 		say = phrases.Holding
+	case s.news.text != "":
+		say, s.news = s.news.text, news{}
+		return say, ""
 	default:
 		say = phrases.Progress[s.cues%len(phrases.Progress)]
 		s.cues++

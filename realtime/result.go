@@ -31,12 +31,18 @@ type Result struct {
 	VoiceUsage, TextUsage llm.Usage
 }
 
-// TaskResult is the outcome of one handoff.
+// ByAgent sums the tasks, and every run beneath them, by the agent's name.
+func (r *Result) ByAgent() map[string]subagent.Totals {
+	results := make([]subagent.Result, len(r.Tasks))
+	for i, t := range r.Tasks {
+		results[i] = t.Result
+	}
+	return subagent.ByAgent(results...)
+}
+
+// TaskResult is the outcome of one handoff, or of a child that ran in the background.
 type TaskResult struct {
-	ID    string
-	Agent string
-	Goal  string
 	// Heard is false for a result that the user did not hear to its end.
-	Heard bool
+	Heard bool `json:"heard"`
 	subagent.Result
 }

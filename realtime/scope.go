@@ -15,16 +15,28 @@ const maxPayload = 32 << 10
 
 // scope returns a task's way to the user or, with nil, that of the voice agent's tools.
 func (s *Session) scope(t *task) tools.Scope {
-	return tools.Scope{
-		Task:      t.event(Event{}).Task,
-		Variables: s.call.Variables,
-		Secrets:   s.call.Secrets,
-		Ask: func(ctx context.Context, q tools.Question) (string, error) {
-			return s.ask(ctx, &question{task: t, text: s.hide(q.Text), again: q.Again})
-		},
-		Approve:  func(ctx context.Context, a tools.Approval) error { return s.approve(ctx, t, a) },
-		Progress: func(text string) { s.events.emit(t.event(Event{Type: TaskProgress, Text: s.hide(text)})) },
-		Send:     func(name string, value any) error { return s.sendPayload(t, name, value) },
+	scope := s.plan.task().Scope
+	scope.Task, scope.Variables, scope.Secrets, scope.Taint = t.event(Event{}).Task, s.call.Variables, s.call.Secrets, &s.taint
+	scope.Ask = func(ctx context.Context, q tools.Question) (string, error) {
+		a, err := s.ask(ctx, &question{task: t, text: s.hide(q.Text), again: q.Again, level: q.Level})
+		return a.text, err
+	}
+	scope.Approve = func(ctx context.Context, a tools.Approval) error { return s.approve(ctx, t, a) }
+	scope.Send = func(name string, value any) error { return s.sendPayload(t, name, value) }
+	if t == nil { // a task's progress comes as its events
+		scope.Progress = func(text string) {
+			text = fmt.Sprintf("%.200s", s.hide(text))
+			s.events.emit(Event{Type: TaskProgress, Text: text})
+			s.report(nil, text)
+		}
+	}
+	return scope
+}
+
+// report leaves progress for the next cue.
+func (s *Session) report(t *task, text string) {
+	if t == nil || !t.agent.Background {
+		s.post(func() { s.news = news{t, text} })
 	}
 }
 

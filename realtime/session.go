@@ -17,6 +17,7 @@ import (
 	"github.com/rtvoice/rtvoice/audio"
 	"github.com/rtvoice/rtvoice/realtime/internal/floor"
 	"github.com/rtvoice/rtvoice/realtime/internal/player"
+	"github.com/rtvoice/rtvoice/subagent"
 	"github.com/rtvoice/rtvoice/tools"
 )
 
@@ -32,6 +33,8 @@ type Session struct {
 	events  stream
 	history history
 	gate    tools.Gate
+	taint   tools.Taint               // of the conversation
+	offer   atomic.Pointer[tools.Set] // the voice model's tools
 	player  *player.Player
 	inbox   chan func()
 	used    atomic.Bool   // by Run or Close
@@ -64,6 +67,8 @@ type Session struct {
 	speeches   map[string]*speech
 	quietSince time.Time
 	cues       int
+	news       news
+	earlier    map[string]*subagent.Result // tasks of earlier calls
 	calls      map[string]pendingCall
 	tasks      map[string]*task // that run, or are unheard
 	questions  map[string]*question
@@ -81,10 +86,6 @@ func (a *Agent) Run(ctx context.Context, line Line) (*Result, error) {
 
 // NewSession returns a call that has not begun. It does no I/O.
 func (a *Agent) NewSession(line Line, call Call) (*Session, error) {
-	p, err := a.plan(call.Variables)
-	if err != nil {
-		return nil, err
-	}
 	if line == nil {
 		return nil, errors.New("a session needs a line")
 	}
@@ -95,6 +96,10 @@ func (a *Agent) NewSession(line Line, call Call) (*Session, error) {
 		call.ID = rand.Text()
 	}
 	call.Variables, call.Secrets = maps.Clone(call.Variables), maps.Clone(call.Secrets)
+	p, err := a.plan(&call)
+	if err != nil {
+		return nil, err
+	}
 	s := &Session{
 		plan: p, call: call, line: line,
 		inbox: make(chan func(), 64), done: make(chan struct{}),
@@ -103,6 +108,8 @@ func (a *Agent) NewSession(line Line, call Call) (*Session, error) {
 		calls: map[string]pendingCall{}, tasks: map[string]*task{}, questions: map[string]*question{},
 	}
 	s.in, s.out = line.Formats()
+	s.offer.Store(p.tools)
+	s.recall(call.Earlier)
 	s.gate.Hold, s.gate.Journal = s.awaitQuiet, p.Journal
 	s.player = player.New(line, s.out, func(id string) {
 		clock := s.lineClock()
@@ -131,10 +138,14 @@ func (s *Session) prepare(ctx context.Context) error {
 	if s.link != nil {
 		return nil
 	}
-	if err := s.plan.prepare(ctx, s.plan.setup(s.in, s.out)); err != nil {
+	s.refreshTools(ctx)
+	if err := s.plan.Model.Prepare(ctx, s.setup()); err != nil {
 		return err
 	}
-	conn, err := s.dial(ctx)
+	if err := s.plan.prepareSubAgents(ctx, &s.gate); err != nil {
+		return err
+	}
+	conn, err := s.dial(ctx, s.history.replay()...)
 	if err == nil {
 		s.link = newLink(conn)
 	}
@@ -151,6 +162,7 @@ func (s *Session) Close() {
 	}
 	close(s.done)
 	s.events.close()
+	_ = s.gate.Close() // no tool has run
 }
 
 // Run holds the call until the caller hangs up, the idle timeout passes or ctx
@@ -259,7 +271,7 @@ func (s *Session) shutDown(stop context.CancelFunc) {
 	for id := range s.speeches {
 		s.closeSpeech(id, true)
 	}
-	s.detach()
+	s.disconnect()
 	stop()
 	go func() {
 		s.children.Wait()
@@ -271,9 +283,12 @@ func (s *Session) shutDown(stop context.CancelFunc) {
 	}
 	close(s.done)
 	for id := range s.questions {
-		s.closeQuestion(id, "", tools.ErrNoAnswer)
+		s.closeQuestion(id, unanswered)
 	}
 	s.result.ID, s.result.Duration, s.result.Turns = s.call.ID, time.Since(s.began), s.history.turns()
+	if err := s.gate.Close(); err != nil {
+		s.problem(err)
+	}
 	s.events.emit(Event{Type: CallEnded, Status: string(s.result.Reason)})
 	s.events.close()
 }

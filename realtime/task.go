@@ -4,7 +4,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"path/filepath"
+	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/rtvoice/rtvoice/realtime/internal/floor"
@@ -16,15 +19,18 @@ import (
 const (
 	maxRunning = 8
 	maxTasks   = 500
+	maxEarlier = 20
 )
 
-// task is one handoff. Its own goroutine reads only the fields that never change.
+// task is work whose result the user is told. Its own goroutine reads only the
+// fields that never change.
 type task struct {
-	id     string
-	parent string // the call that started it
-	agent  *subagent.Agent
-	goal   string
-	index  int // in the call's Result
+	id    string
+	agent *subagent.Agent
+	work  subagent.Task // what was asked, to which runTask adds the call
+	index int           // in the call's Result
+	// children holds, by id, the marks of each running child's events.
+	children sync.Map
 
 	result subagent.Result // its Status is empty while it runs
 }
@@ -32,22 +38,72 @@ type task struct {
 // event marks e as belonging to t, which is nil for the voice agent itself.
 func (t *task) event(e Event) Event {
 	if t != nil {
-		e.Task, e.Parent = t.id, t.parent
+		e.Task, e.Agent, e.Parent, e.ParentTask = t.id, t.agent.Name, t.work.ParentCall, t.work.ParentTask
 	}
 	return e
 }
 
-// startTask checks a handoff and enters its task. Its errors are for the model.
-func (s *Session) startTask(agent *subagent.Agent, call tools.Call) (*task, error) {
+// childEvent marks e as belonging to a child of t, or to t if it has no such child.
+func (t *task) childEvent(child string, e Event) Event {
+	if t != nil {
+		if started, ok := t.children.Load(child); ok {
+			return marked(started.(subagent.Event), e)
+		}
+	}
+	return t.event(e)
+}
+
+// handOff checks the voice model's call, and enters its task. Its errors are for the model.
+func (s *Session) handOff(agent *subagent.Agent, call tools.Call) (*task, error) {
 	if err := s.plan.tools.Check(call); err != nil {
 		return nil, err
 	}
-	var arguments struct {
-		Task string `json:"task"`
-	}
+	var arguments struct{ Task, Resume string }
 	if json.Unmarshal([]byte(call.Arguments), &arguments) != nil || strings.TrimSpace(arguments.Task) == "" {
 		return nil, errors.New("not started: the argument task must say what to do")
 	}
+	work := s.plan.task()
+	work.Goal, work.ParentCall = arguments.Task, call.ID
+	if id := arguments.Resume; id != "" {
+		switch work.Resume = s.finished(id); {
+		case work.Resume == nil:
+			return nil, fmt.Errorf("not started: there is no finished task %.20q. Leave resume out to start afresh", id)
+		case work.Resume.Agent != agent.Name:
+			return nil, fmt.Errorf("not started: task %s was %s's. Leave resume out to start afresh", id, work.Resume.Agent)
+		}
+	}
+	return s.enter(agent, work)
+}
+
+// finished returns the result of a task of this call or an earlier one, or nil.
+func (s *Session) finished(id string) *subagent.Result {
+	for _, t := range s.result.Tasks {
+		if t.ID == id && t.Status != "" {
+			return &t.Result
+		}
+	}
+	return s.earlier[id]
+}
+
+// recall tells the model of tasks from earlier calls, under ids of this call's.
+func (s *Session) recall(earlier []subagent.Result) {
+	s.earlier = map[string]*subagent.Result{}
+	for _, r := range slices.Clone(earlier[max(0, len(earlier)-maxEarlier):]) {
+		s.gate.Recall(r.Receipts)
+		if !s.plan.Ceiling.Admits(r.Level) {
+			continue
+		}
+		id := s.nextID("e")
+		s.earlier[id] = &r
+		s.taint.Raise(r.Level)
+		s.history.add(&entry{Message: Message{
+			Role: Data, Label: fmt.Sprintf("task %s of an earlier call, %s", id, r.Agent),
+			Text: fmt.Sprintf("Task: %.500s\nResult: %.1000s", r.Goal, r.Text),
+		}})
+	}
+}
+
+func (s *Session) enter(agent *subagent.Agent, work subagent.Task) (*task, error) {
 	running := 0
 	for _, t := range s.tasks {
 		if t.result.Status == "" {
@@ -57,54 +113,62 @@ func (s *Session) startTask(agent *subagent.Agent, call tools.Call) (*task, erro
 	if running >= maxRunning || len(s.result.Tasks) >= maxTasks {
 		return nil, fmt.Errorf("not started: a call may have %d tasks at once and %d in all", maxRunning, maxTasks)
 	}
-	t := &task{id: s.nextID("t"), parent: call.ID, agent: agent, goal: arguments.Task, index: len(s.result.Tasks)}
+	t := &task{id: s.nextID("t"), agent: agent, work: work, index: len(s.result.Tasks)}
 	s.tasks[t.id] = t
-	s.result.Tasks = append(s.result.Tasks, TaskResult{ID: t.id, Agent: agent.Name, Goal: t.goal})
+	s.result.Tasks = append(s.result.Tasks, TaskResult{Result: subagent.Result{ID: t.id, Agent: agent.Name, Goal: work.Goal}})
 	return t, nil
+}
+
+// detach makes a background child a task of the call. It runs on its parent's goroutine.
+func (s *Session) detach(agent *subagent.Agent, work subagent.Task) (id string, err error) {
+	entered := make(chan struct{})
+	s.post(func() {
+		defer close(entered)
+		var t *task
+		if s.result.Reason != "" {
+			err = errors.New("not started: the call has ended")
+		} else if t, err = s.enter(agent, work); err == nil {
+			id = t.id
+			s.tell(floor.HandedOff{Task: id, Background: true})
+			s.runTask(t)
+		}
+	})
+	<-entered // the inbox is read until the parent has ended
+	return id, err
 }
 
 // runTask gives the task the call's context, not a speech's: barge-in stops
 // audio, never work.
 func (s *Session) runTask(t *task) {
-	s.events.emit(t.event(Event{Type: TaskStarted, Name: t.agent.Name, Text: t.goal}))
-	began := time.Now()
+	started := Event{Type: TaskStarted, Name: t.agent.Name, Text: t.work.Goal}
+	if t.agent.Background {
+		started.Status = Background
+	}
+	s.events.emit(t.event(started))
+	work, began := t.work, time.Now()
+	work.Scope, work.Gate, work.Detach = s.scope(t), &s.gate, s.detach
+	work.Observe = func(e subagent.Event) { s.observe(t, e) }
+	if s.plan.OutputDir != "" {
+		work.OutputDir = filepath.Join(s.plan.OutputDir, tools.LegalName(s.call.ID), t.id)
+	}
 	s.children.Go(func() {
-		result := t.agent.Run(s.ctx, subagent.Task{
-			Goal:       t.goal,
-			Transcript: s.history.transcript(s.ctx),
-			Now:        time.Now().In(s.plan.Timezone),
-			Languages:  s.plan.Languages,
-			Scope:      s.scope(t),
-			Gate:       &s.gate,
-			Observe:    func(e subagent.Event) { s.observe(t, e) },
-		})
+		if work.ParentTask == "" { // a child has its parent's, or none
+			work.Transcript = s.history.transcript(s.ctx)
+		}
+		result := t.agent.Run(s.ctx, work)
 		s.post(func() { s.finishTask(t, result, time.Since(began)) })
 	})
-}
-
-// observe runs on the task's goroutine.
-func (s *Session) observe(t *task, e subagent.Event) {
-	call := e.Step.Call
-	switch e.Kind {
-	case subagent.Replied:
-		s.events.emit(t.event(Event{Type: Timed, Name: "subagent", Duration: e.Duration}))
-		s.events.emit(t.event(Event{Type: TokensUsed, Usage: e.Usage}))
-	case subagent.ToolStarted:
-		s.events.emit(t.event(Event{Type: ToolStarted, ID: call.ID, Name: call.Name, Arguments: call.Arguments}))
-	case subagent.ToolFinished:
-		s.events.emit(t.event(toolEnded(call, e.Step.Result, e.Duration)))
-	}
 }
 
 func (s *Session) finishTask(t *task, r subagent.Result, took time.Duration) {
 	for id, q := range s.questions {
 		if q.task == t && s.result.Reason != "" { // the floor, which would close it, has stopped
-			s.closeQuestion(id, "", tools.ErrNoAnswer)
+			s.closeQuestion(id, unanswered)
 		}
 	}
+	s.dropNews(t)
 	t.result = r
 	s.result.Tasks[t.index].Result = r
-	s.result.TextUsage = s.result.TextUsage.Add(r.Usage)
 	if r.Err != nil && r.Status == subagent.Failed {
 		s.events.emit(t.event(Event{Type: Problem, Text: r.Err.Error()}))
 	}
@@ -112,9 +176,18 @@ func (s *Session) finishTask(t *task, r subagent.Result, took time.Duration) {
 	s.tell(floor.Finished{Task: t.id})
 }
 
+func (s *Session) dropNews(of *task) {
+	if s.news.of == of {
+		s.news = news{}
+	}
+}
+
 func (s *Session) submit(t *task) {
-	label := fmt.Sprintf("result of task %s, %s", t.id, t.agent.Name)
-	s.record(Message{Role: Data, Label: label, Text: t.result.Text})
+	text := t.result.Text
+	for _, path := range t.result.Files {
+		text += "\nFile saved: " + filepath.Base(path)
+	}
+	s.record(Message{Role: Data, Label: fmt.Sprintf("result of task %s, %s", t.id, t.agent.Name), Text: text})
 }
 
 func (s *Session) heard(t *task) {

@@ -2,6 +2,7 @@ package subagent
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/rtvoice/rtvoice/tools"
@@ -14,29 +15,48 @@ var whyStopped = map[Status]string{
 	Exhausted:  "The task reached its limit of steps before it was finished.",
 	TimedOut:   "The task ran out of time.",
 	Unanswered: "The task stopped because its question was not answered.",
+	Withheld:   "The task's result is withheld.",
 	Cancelled:  "The task was cancelled.",
 }
 
-// account tells the user why a task stopped and what it had done: every write
-// that took effect or may have, and the last thing that it read. Code writes
-// it, because the model may be what failed.
-func account(status Status, steps []Step, set *tools.Set) string {
-	var changes []string
-	found := ""
-	for _, step := range steps {
-		switch write, outcome := isWrite(set, step.Call), step.Result.Outcome; {
-		case write && outcome == tools.Success:
-			changes = append(changes, "Already done: "+describe(step))
-		case write && outcome == tools.Unknown:
-			changes = append(changes, "It is not known whether "+spoken(step.Call.Name)+" took effect.")
-		case outcome == tools.Success:
-			found = " Last looked up: " + describe(step)
-		}
-	}
+// account tells the user why a task stopped and what it and its children had
+// done: every write that took effect or may have, and the last thing that it read.
+// Code writes it, because the model may be what failed. Of a run that was
+// withheld it quotes nothing.
+func account(result Result) string {
+	changes, found := changesOf(result, result.Status != Withheld), ""
 	if len(changes) == 0 {
 		changes = []string{"No action was completed."}
 	}
-	return whyStopped[status] + " " + strings.Join(changes, " ") + found
+	for _, step := range result.Steps {
+		if !step.Write && step.Result.Outcome == tools.Success && result.Status != Withheld && !isAside(step.Call) {
+			found = " Last looked up: " + describe(step)
+		}
+	}
+	return whyStopped[result.Status] + " " + strings.Join(changes, " ") + found
+}
+
+func changesOf(r Result, quote bool) (changes []string) {
+	for _, step := range r.Steps {
+		if !quote {
+			step.Result.Text = ""
+		}
+		switch outcome := step.Result.Outcome; {
+		case step.Write && outcome == tools.Success:
+			changes = append(changes, "Already done: "+describe(step))
+		case step.Write && outcome == tools.Unknown:
+			changes = append(changes, "It is not known whether "+spoken(step.Call.Name)+" took effect.")
+		}
+	}
+	for _, child := range r.Children {
+		changes = append(changes, changesOf(child, quote && child.Status != Withheld)...)
+	}
+	return changes
+}
+
+// isAside reports whether a call was only the agent's own bookkeeping.
+func isAside(call tools.Call) bool {
+	return slices.Contains([]string{"write_todos", "report_progress", "load_skill", "agents_list", "create_agent"}, call.Name)
 }
 
 func describe(step Step) string {

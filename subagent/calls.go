@@ -4,84 +4,112 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/rtvoice/rtvoice/subagent/llm"
 	"github.com/rtvoice/rtvoice/tools"
 )
 
-var builtins = []tools.Spec{{
-	Name:        llm.ClarifyTool,
-	Description: "Ask the user one question. Returns their words.",
-	Parameters: json.RawMessage(`{"type":"object","properties":{"question":{"type":"string"},"unanswered":{"type":"boolean",` +
-		`"description":"True if their last reply did not answer this question."}},"required":["question"]}`),
-}, {
-	Name:        llm.DoneTool,
-	Description: "End the task with its result for the user.",
-	Parameters:  json.RawMessage(`{"type":"object","properties":{"result":{"type":"string"}},"required":["result"]}`),
-}}
+// outcome is all that one call leaves behind.
+type outcome struct {
+	Step
+	shown    bool // it is a step, and has events
+	children []Result
+}
 
-// answer deals with the calls of one reply, in order, and gives each exactly
-// one output. The model wrote them all before it saw any of those outputs, so a
-// write beside a question is a guess, and so is a done beside anything else.
+// answer deals with the calls of one reply, and gives each exactly one output.
+// Children run side by side, and other calls in order. The model wrote them all
+// before it saw any of those outputs, so a write or a child beside a question is
+// a guess, and so is a done beside anything else.
 func (r *run) answer(ctx context.Context, msg llm.Message, last bool) {
 	firstQuestion := slices.IndexFunc(msg.Calls, func(c tools.Call) bool { return c.Name == llm.ClarifyTool })
 	onlyDone := !slices.ContainsFunc(msg.Calls, func(c tools.Call) bool { return c.Name != llm.DoneTool })
 	if firstQuestion < 0 {
 		r.question = ""
 	}
+	outcomes, room := make([]outcome, len(msg.Calls)), maxParallel
+	var children sync.WaitGroup
 	for i, call := range msg.Calls {
-		var result tools.Result
-		switch {
+		o := &outcomes[i]
+		o.Call, o.Write = call, r.offer.isWrite(call)
+		switch d, delegates := r.offer.delegator(call); {
 		case ctx.Err() != nil:
-			result = tools.Result{Outcome: tools.Cancelled, Text: "Not run: the task has ended."}
+			o.Result = tools.Result{Outcome: tools.Cancelled, Text: "Not run: the task has ended or changed."}
 		case call.Name == llm.DoneTool && onlyDone:
-			result = r.done(call, msg.Text)
+			o.Result = r.done(ctx, call, msg.Text)
 		case call.Name == llm.DoneTool:
-			result = refusal("Not finished: read the other results first, then call done by itself.")
+			o.Result = refusal("Not finished: read the other results first, then call done by itself.")
 		case i == firstQuestion && last:
-			result = refusal("Not asked: no step is left in which to use the answer.")
+			o.Result = refusal("Not asked: no step is left in which to use the answer.")
 		case i == firstQuestion:
-			result = r.clarify(ctx, call)
+			o.Result = r.clarify(ctx, call)
 		case call.Name == llm.ClarifyTool:
-			result = refusal("Not asked: ask one question at a time.")
-		case firstQuestion >= 0 && isWrite(r.set, call):
-			result = refusal("Not run: read the user's answer first, then call it again if it is still right.")
+			o.Result = refusal("Not asked: ask one question at a time.")
+		case firstQuestion >= 0 && (o.Write || delegates):
+			o.Result = refusal("Not run: read the user's answer first, then call it again if it is still right.")
+		case delegates:
+			work := r.delegate(ctx, d, o, &room)
+			children.Go(func() { r.show(o, work) })
 		default:
-			result = r.runTool(ctx, call)
+			r.show(o, func() tools.Result { return r.task.Gate.Run(ctx, r.offer.set, call) })
 		}
-		r.result.History = append(r.result.History,
-			llm.Message{Role: llm.Tool, CallID: call.ID, Text: result.Text, Outcome: result.Outcome})
+	}
+	children.Wait()
+	for _, o := range outcomes {
+		r.record(o)
 	}
 }
 
 func refusal(text string) tools.Result { return tools.Result{Outcome: tools.Failure, Text: text} }
 
-func isWrite(set *tools.Set, call tools.Call) bool {
-	t, ok := set.Lookup(call.Name)
-	return ok && t.Effect != tools.Read
+// show runs a call between its two events.
+func (r *run) show(o *outcome, work func() tools.Result) {
+	r.emit(Event{Kind: ToolStarted, Step: o.Step})
+	start := time.Now()
+	o.Result, o.shown = work(), true
+	r.emit(Event{Kind: ToolFinished, Step: o.Step, Duration: time.Since(start)})
 }
 
-func (r *run) runTool(ctx context.Context, call tools.Call) tools.Result {
-	r.observe(Event{Kind: ToolStarted, Step: Step{Call: call}})
-	start := time.Now()
-	step := Step{Call: call, Result: r.task.Gate.Run(ctx, r.set, call)}
-	r.result.Steps = append(r.result.Steps, step)
-	r.observe(Event{Kind: ToolFinished, Step: step, Duration: time.Since(start)})
-	return step.Result
+func (r *run) record(o outcome) {
+	result := &r.result
+	result.History = append(result.History, llm.Message{Role: llm.Tool, CallID: o.Call.ID, Text: o.Result.Text, Outcome: o.Result.Outcome})
+	if o.shown {
+		result.Steps = append(result.Steps, o.Step)
+	}
+	if o.Result.Blocked != nil {
+		r.block(sentence(o.Result.Blocked))
+	}
+	for _, child := range o.children {
+		result.Children, r.received = append(result.Children, child), append(r.received, child.Files...)
+		r.block(child.blocked...)
+	}
 }
 
 // done ends the task. Some models write the result beside the call, not in it.
-func (r *run) done(call tools.Call, beside string) tools.Result {
-	var args struct{ Result string }
+// One that says nothing of files passes on those that its children returned.
+func (r *run) done(ctx context.Context, call tools.Call, beside string) tools.Result {
+	var args struct {
+		Result string
+		Files  []string
+	}
 	err := json.Unmarshal([]byte(cmp.Or(call.Arguments, "{}")), &args)
 	text := cmp.Or(strings.TrimSpace(args.Result), strings.TrimSpace(beside))
 	if err != nil || text == "" {
 		return refusal(`invalid arguments for done: write {"result": "what to tell the user"}`)
 	}
-	r.stop(ending{status: Done, text: text})
+	if args.Files == nil {
+		args.Files = r.received
+	}
+	if err := r.deliver(ctx, args.Files); err != nil {
+		return refusal("Not finished, because the files could not be delivered: " + err.Error() + `. To hand back none, write "files": [].`)
+	}
+	if !r.finish(text) {
+		return refusal("Not finished: the user has corrected the task.")
+	}
 	return tools.Result{Outcome: tools.Success, Text: "The task has ended."}
 }
 
@@ -105,9 +133,16 @@ func (r *run) clarify(ctx context.Context, call tools.Call) tools.Result {
 		words, err = tools.ScopeOf(ctx).Ask(ctx, q)
 		return err
 	})
-	if err != nil {
-		r.fail(err) // unless silence or cancellation has ended the task already
-		return tools.Result{Outcome: tools.Cancelled, Text: "The user did not answer."}
+	_, withheld := errors.AsType[*tools.CeilingError](err)
+	switch {
+	case err == nil:
+		return tools.Result{Outcome: tools.Success, Text: words}
+	case ctx.Err() != nil: // silence, a cancellation or a correction
+		r.asked, r.question = false, ""
+	case withheld:
+		r.stop(ending{status: Withheld})
+	default:
+		r.fail(err)
 	}
-	return tools.Result{Outcome: tools.Success, Text: words}
+	return tools.Result{Outcome: tools.Cancelled, Text: "The user did not answer."}
 }

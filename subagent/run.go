@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/rtvoice/rtvoice/internal/workclock"
@@ -18,12 +19,13 @@ import (
 const (
 	defaultIterations = 10
 	defaultTimeout    = 2 * time.Minute
+	defaultDepth      = 2
 )
 
 // ending is why a task stops. It travels as the cause of the task's context, so
 // whichever ending comes first is the one that counts.
 type ending struct {
-	of     *run // a task that a tool started must not take this for its own
+	of     *run // a child, or a task that a tool started, must not take this for its own
 	status Status
 	text   string // the result, for Done
 	err    error
@@ -31,17 +33,33 @@ type ending struct {
 
 func (e *ending) Error() string { return "the task has ended: " + string(e.status) }
 
-// run is the state of one task. It belongs to the goroutine that called Run;
-// tools reach only clock and stop.
+// run is the state of one task.
 type run struct {
-	agent  *Agent
-	task   Task
-	set    *tools.Set
-	clock  *workclock.Clock
-	cancel context.CancelCauseFunc
+	// These do not change once the loop has begun.
+	agent      *Agent
+	task       Task
+	model      llm.Model
+	mode       tools.Mode
+	depth      int // the levels of agents that may be added beneath it
+	disallowed []string
+	desk       *desk // nil without a workspace
+	budget     *budget
+	handler    *handler
+	clock      *workclock.Clock
+	cancel     context.CancelCauseFunc
 
+	// Tools and children reach these from their own goroutines.
+	taint   tools.Taint
+	mu      sync.Mutex
+	blocked []string
+
+	// The rest belongs to the goroutine that called Run.
 	result   Result
+	offer    *offer
+	warned   map[string]bool
 	callIDs  map[string]bool
+	children int
+	received []string // files that children have returned
 	asked    bool
 	question string // the last one, while no other work has followed it
 }
@@ -49,53 +67,152 @@ type run struct {
 // Run works on a task until it ends, and says how. Cancelling ctx stops it, but
 // Run still waits for a write that has started, so that the result tells of it.
 func (a *Agent) Run(ctx context.Context, t Task) Result {
-	set, err := a.toolSet()
-	if err == nil && strings.TrimSpace(t.Goal) == "" && len(t.Transcript) == 0 {
-		err = fmt.Errorf("subagent %q: the task is empty; give it a goal", a.Name)
-	}
-	if err != nil {
-		return Result{Status: Failed, Text: account(Failed, nil, nil), Err: err}
+	if a == nil {
+		a = new(Agent) // which is refused for having no name
 	}
 	if t.Gate == nil {
 		t.Gate = new(tools.Gate)
+		defer t.Gate.Close() //nolint:errcheck // the task's own result stands
 	}
 	if t.Scope.Task == "" {
 		// To the gate, no id means no task. Nobody else can mark this one heard.
 		t.Scope.Task = rand.Text()
 		defer t.Gate.Heard(t.Scope.Task)
 	}
-
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	r := &run{agent: a, task: t, set: set, cancel: cancel, callIDs: map[string]bool{}}
+	began := time.Now()
+	r := a.newRun(t)
+	defer r.desk.release()
+	r.cancel, r.handler = cancel, newHandler(t.Gate.Context(ctx), a, t)
 	r.clock = workclock.Start(cmp.Or(a.Timeout, defaultTimeout), func() { r.stop(ending{status: TimedOut}) })
 	defer r.clock.Stop()
 
+	r.emit(Event{Kind: Started, Text: t.Goal})
+	if err := r.begin(); err != nil {
+		r.stop(ending{status: Failed, err: err})
+	}
 	r.loop(tools.WithScope(ctx, r.scope(ctx)))
-	return r.conclude(ctx)
+	result := r.conclude(ctx)
+	r.emit(Event{Kind: Ended, Status: result.Status, Text: result.Text, Files: result.Files, Duration: time.Since(began)})
+	return result
+}
+
+// newRun settles what a task has from its agent and what from its parent. It does no I/O.
+func (a *Agent) newRun(t Task) *run {
+	if a.NoTranscript {
+		t.Transcript = nil
+	}
+	if t.Steering == nil {
+		t.Steering = new(Steering)
+	}
+	r := &run{
+		agent: a, task: t, model: a.Model, depth: defaultDepth, desk: t.from.desk,
+		mode:       a.Mode.Within(cmp.Or(t.from.mode, t.Scope.Mode)),
+		disallowed: slices.Concat(t.from.disallowed, a.DisallowedTools),
+		budget:     newBudget(a, t.from.budget),
+		callIDs:    map[string]bool{},
+		result:     Result{ID: t.Scope.Task, ParentCall: t.ParentCall, Agent: a.Name, Goal: t.Goal},
+	}
+	if r.model == nil {
+		r.model = t.Model
+	}
+	if a.MaxDepth != nil {
+		r.depth = *a.MaxDepth
+	}
+	if r.isChild() && (a.MaxDepth == nil || t.from.depth < r.depth) {
+		r.depth = t.from.depth
+	}
+	if r.desk == nil {
+		r.desk = newDesk(a.Workspace, len(t.Files) > 0)
+	}
+	r.taint.Raise(max(t.from.level, t.Scope.Taint.Level()))
+	return r
+}
+
+func (r *run) isChild() bool { return r.task.from.budget != nil }
+
+// begin checks the task, and writes the history that its first request has.
+func (r *run) begin() error {
+	t := r.task
+	if !r.isChild() { // which was checked with its parent
+		if err := r.agent.Validate(); err != nil {
+			return err
+		}
+	}
+	err := r.check()
+	if err == nil && strings.TrimSpace(t.Goal) == "" && len(t.Transcript) == 0 {
+		err = errors.New("the task is empty; give it a goal")
+	}
+	if err == nil && t.Resume != nil {
+		err = r.resume(t.Resume)
+	}
+	var inputs []string
+	if err == nil {
+		inputs, err = r.takeFiles()
+	}
+	if err != nil {
+		return fmt.Errorf("subagent %q: %w", r.agent.Name, err)
+	}
+	if err := r.admit(r.taint.Level(), r.agent.Ceiling, r.agent.Name); err != nil {
+		r.stop(ending{status: Withheld})
+		return nil //nolint:nilerr // the user is told, and nothing has failed
+	}
+	r.result.History = append(r.result.History, llm.Message{Role: llm.User, Text: r.opening(inputs)})
+	return nil
 }
 
 // loop returns once ctx has ended, which it sees to itself if nothing else does.
 func (r *run) loop(ctx context.Context) {
-	req := r.agent.prefix(r.set, r.task.Languages, r.task.Scope.Variables)
-	req.Situation = situation(r.task.Now)
-	r.result.History = []llm.Message{{Role: llm.User, Text: opening(r.task)}}
-
-	for left := cmp.Or(r.agent.MaxIterations, defaultIterations); left > 0 && ctx.Err() == nil; left-- {
-		req.Messages = slices.Clone(r.result.History)
-		msg, err := r.generate(ctx, req)
-		if err != nil {
-			r.fail(err)
+	for left := cmp.Or(r.agent.MaxIterations, defaultIterations); ctx.Err() == nil; {
+		corrected := r.task.Steering.unread(left == 0)
+		if left == 0 && !corrected || !r.budget.request() {
+			r.stop(ending{status: Exhausted})
 			return
 		}
-		r.result.History = append(r.result.History, msg)
-		if len(msg.Calls) == 0 {
-			r.stop(ending{status: Done, text: strings.TrimSpace(msg.Text)})
-			return
+		if !corrected {
+			left--
 		}
-		r.answer(ctx, msg, left == 1)
+		r.step(ctx, left == 0)
 	}
-	r.stop(ending{status: Exhausted})
+}
+
+// step is one model request and the calls of its reply.
+func (r *run) step(ctx context.Context, last bool) {
+	ctx, abandon := context.WithCancel(ctx)
+	defer abandon()
+	for _, text := range r.task.Steering.begin(abandon) {
+		r.result.History = append(r.result.History, correction(text))
+	}
+	var msg llm.Message
+	err := r.refresh(ctx)
+	if err == nil {
+		msg, err = r.generate(ctx)
+	}
+	switch {
+	case ctx.Err() != nil: // the task has ended, or has been corrected
+	case err != nil:
+		r.fail(err)
+	case len(msg.Calls) > 0:
+		r.result.History = append(r.result.History, msg)
+		r.answer(ctx, msg, last)
+	default:
+		r.result.History = append(r.result.History, msg)
+		text := strings.TrimSpace(msg.Text)
+		if err := r.deliver(ctx, r.received); err != nil {
+			text += " The files could not be delivered: " + err.Error()
+		}
+		r.finish(text)
+	}
+}
+
+// finish ends the task with its result, unless a correction has just come.
+func (r *run) finish(text string) bool {
+	if r.task.Steering.unread(true) {
+		return false
+	}
+	r.stop(ending{status: Done, text: text})
+	return true
 }
 
 // stop ends the task, unless it has ended already.
@@ -108,37 +225,6 @@ func (r *run) fail(err error) {
 	r.stop(ending{status: Failed, err: fmt.Errorf("subagent %q: %w", r.agent.Name, err)})
 }
 
-// generate returns the model's next message, which has text or calls.
-func (r *run) generate(ctx context.Context, req llm.Request) (llm.Message, error) {
-	var reply llm.Reply
-	start := time.Now()
-	err := contain("the model", func() (err error) {
-		reply, err = r.agent.Model.Generate(ctx, req, nil)
-		return err
-	})
-	r.result.Usage = r.result.Usage.Add(reply.Usage)
-	r.observe(Event{Kind: Replied, Usage: reply.Usage, Duration: time.Since(start)})
-
-	msg := reply.Message
-	if err == nil && len(msg.Calls) == 0 && strings.TrimSpace(msg.Text) == "" {
-		err = errors.New("the model's reply was empty")
-	}
-	msg.Role, msg.Calls = llm.Assistant, r.withIDs(msg.Calls)
-	return msg, err
-}
-
-// withIDs gives each call an id that no other call of the task has.
-func (r *run) withIDs(calls []tools.Call) []tools.Call {
-	calls = slices.Clone(calls)
-	for i := range calls {
-		for n := len(r.callIDs) + 1; calls[i].ID == "" || r.callIDs[calls[i].ID]; n++ {
-			calls[i].ID = fmt.Sprintf("call%05d", n)
-		}
-		r.callIDs[calls[i].ID] = true
-	}
-	return calls
-}
-
 // contain turns a panic in f into an error.
 func contain(what string, f func() error) (err error) {
 	defer func() {
@@ -149,13 +235,8 @@ func contain(what string, f func() error) (err error) {
 	return f()
 }
 
-func (r *run) observe(e Event) {
-	if r.task.Observe != nil {
-		r.task.Observe(e)
-	}
-}
-
 func (r *run) conclude(ctx context.Context) Result {
+	r.task.Steering.close()
 	var end *ending
 	switch {
 	case errors.As(context.Cause(ctx), &end) && end.of == r:
@@ -164,9 +245,21 @@ func (r *run) conclude(ctx context.Context) Result {
 	default:
 		end = &ending{status: Cancelled}
 	}
-	r.result.Status, r.result.Text, r.result.Err = end.status, end.text, end.err
-	if end.status != Done {
-		r.result.Text = account(end.status, r.result.Steps, r.set)
+	result, given := r.result, r.task.Scope
+	result.Status, result.Text, result.Err, result.Level = end.status, end.text, end.err, r.taint.Level()
+	result.Receipts = append(result.Receipts, r.task.Gate.Receipts(given.Task)...)
+	if r.admit(result.Level, given.Ceiling, r.reader()) != nil {
+		result.Status, result.Err = Withheld, nil
 	}
-	return r.result
+	if result.Status != Withheld {
+		given.Taint.Raise(result.Level)
+	}
+	if result.Status != Done {
+		result.Text = account(result)
+	}
+	result.blocked = r.reasons()
+	for _, reason := range result.blocked {
+		result.Text += " " + reason
+	}
+	return result
 }

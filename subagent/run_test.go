@@ -27,11 +27,11 @@ func TestATaskReportsItsStepsInOrder(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var events []string
 		task := subagent.Task{Observe: func(e subagent.Event) {
-			kind := map[subagent.EventKind]string{subagent.Replied: "reply", subagent.ToolStarted: "start", subagent.ToolFinished: "end"}[e.Kind]
-			events = append(events, fmt.Sprintf("%s:%s:%v", kind, e.Step.Call.Name, e.Duration))
+			events = append(events, fmt.Sprintf("%s:%s:%v", e.Kind, e.Step.Call.Name, e.Duration))
 		}}
 		got := newShop(calls("lookup", book), calls(finish)).run(t.Context(), t, task, subagent.Done, "Booked.")
-		prints(t, events, "[reply::0s start:lookup:0s end:lookup:1s start:book_table:0s end:book_table:1s reply::0s]")
+		prints(t, events, "[started::0s replied::0s tool_started:lookup:0s tool_finished:lookup:1s "+
+			"tool_started:book_table:0s tool_finished:book_table:1s replied::0s ended::2s]")
 		prints(t, []any{len(got.Steps), got.Steps[1].Result.Text, got.Usage.Input, got.Usage.Output}, "[2 table for 4 20 2]")
 	})
 }

@@ -5,51 +5,21 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/rtvoice/rtvoice/subagent/llm"
+	"github.com/rtvoice/rtvoice/subagent/skill"
 	"github.com/rtvoice/rtvoice/tools"
 )
 
 const handoffParameters = `{"type":"object","properties":{"task":{"type":"string",` +
-	`"description":"What to do, with every detail that the user has given."}},"required":["task"]}`
+	`"description":"What to do, with every detail that the user has given."},"resume":{"type":"string",` +
+	`"description":"The id of a finished task that this follows up."}},"required":["task"]}`
 
-// Validate reports what is wrong with the agent's description. It does no I/O.
-func (a *Agent) Validate() error {
-	_, err := a.toolSet()
-	return err
-}
-
-// toolSet validates the agent, and returns its own tools.
-func (a *Agent) toolSet() (*tools.Set, error) {
-	if a == nil || strings.TrimSpace(a.Name) == "" {
-		return nil, errors.New("a subagent has no name; give it one")
-	}
-	set, err := tools.NewSet(a.Tools...)
-	switch {
-	case err != nil:
-	case a.Model == nil:
-		err = errors.New("it has no model; set one")
-	case a.MaxIterations < 0:
-		err = errors.New("its limit of iterations is negative; leave it out for the default")
-	case a.Timeout < 0:
-		err = errors.New("its timeout is negative; leave it out for the default")
-	case a.Temperature != nil && !(*a.Temperature >= 0 && *a.Temperature <= 2):
-		err = fmt.Errorf("its temperature is %v; choose one from 0 to 2", *a.Temperature)
-	}
-	for _, spec := range builtins {
-		if t, ok := set.Lookup(spec.Name); ok {
-			err = fmt.Errorf("the tool %q has the name of a built-in tool; rename it", t.Name)
-		}
-	}
-	if err != nil {
-		return nil, fmt.Errorf("subagent %q: %w", a.Name, err)
-	}
-	return set, nil
-}
-
-// Handoff describes the tool by which another model hands work to this agent.
-// Its one argument, task, is the [Task]'s Goal.
+// Handoff describes the tool by which a voice model hands work to this agent.
+// Its argument task is the [Task]'s Goal, and the optional resume names its Resume.
 func (a *Agent) Handoff() tools.Spec {
 	return tools.Spec{
 		Name:        tools.LegalName(a.Name),
@@ -58,17 +28,141 @@ func (a *Agent) Handoff() tools.Spec {
 	}
 }
 
-// Prepare validates the agent and, if its model is an [llm.Preparer], readies
-// it for the part that is the same in every request of tasks in those languages.
-func (a *Agent) Prepare(ctx context.Context, languages []string) error {
-	set, err := a.toolSet()
+// Validate reports what is wrong with the agent or any beneath it. It does no I/O.
+func (a *Agent) Validate() error { return a.validate(nil, map[*Agent]bool{}) }
+
+func (a *Agent) validate(path []*Agent, valid map[*Agent]bool) error {
+	switch {
+	case a == nil || strings.TrimSpace(a.Name) == "":
+		return errors.New("a subagent has no name; give it one")
+	case valid[a]:
+		return nil
+	case slices.Contains(path, a):
+		var names []string
+		for _, link := range path[slices.Index(path, a):] {
+			names = append(names, link.Name)
+		}
+		return fmt.Errorf("subagents call each other in a cycle (%s → %s); remove one link", strings.Join(names, " → "), a.Name)
+	}
+	for _, c := range a.Children {
+		if err := c.Agent.validate(append(path, a), valid); err != nil {
+			return err
+		}
+	}
+	err := errors.Join(a.checkLimits(), a.checkParts())
+	if err == nil {
+		_, err = a.newRun(Task{}).assemble(nil, nil)
+	}
 	if err != nil {
+		return fmt.Errorf("subagent %q: %w", a.Name, err)
+	}
+	valid[a] = true
+	return nil
+}
+
+func (a *Agent) checkLimits() error {
+	switch {
+	case a.MaxIterations < 0:
+		return errors.New("its limit of iterations is negative; leave it out for the default")
+	case a.MaxRequests < 0 || a.MaxTokens < 0 || a.MaxDepth != nil && *a.MaxDepth < 0:
+		return errors.New("its limit of requests, tokens or depth is negative; leave it out for the default")
+	case a.Timeout < 0:
+		return errors.New("its timeout is negative; leave it out for the default")
+	case a.Temperature != nil && !(*a.Temperature >= 0 && *a.Temperature <= 2):
+		return fmt.Errorf("its temperature is %v; choose one from 0 to 2", *a.Temperature)
+	case a.Mode > tools.Bypass || a.Ceiling > tools.Restricted:
+		return errors.New("its mode or ceiling is not one of those that package tools names")
+	}
+	return nil
+}
+
+func (a *Agent) checkParts() error {
+	errs := []error{skill.Validate(a.Skills), tools.Validate(a.Sources)}
+	if a.Workspace != nil {
+		errs = append(errs, a.Workspace.Validate())
+	} else if a.Dynamic.Explore {
+		errs = append(errs, errors.New("explore reads its workspace, and it has none; give it one"))
+	}
+	for _, c := range a.Children {
+		if writable(c.Agent.Workspace) && !writable(a.Workspace) {
+			errs = append(errs, fmt.Errorf("its child %q makes files, and it has no workspace to take them; give it one that is not read-only", c.Agent.Name))
+		}
+	}
+	for name, m := range a.Dynamic.Models {
+		if m == nil || name == "" {
+			errs = append(errs, fmt.Errorf("the model %q for agents made on the fly is nil or has no name", name))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// check says what is wrong with the agent and the task together.
+func (r *run) check() error {
+	switch {
+	case r.model == nil:
+		return errors.New("it has no model, and none to inherit; set one")
+	case r.task.OnEvent != nil && r.task.OnTask != nil:
+		return errors.New("the task has both OnEvent and OnTask; set one")
+	}
+	return nil
+}
+
+// Prepare validates the agent, and gets it and every agent beneath it ready for
+// tasks like t, whose Goal is not used. It connects their sources of tools, and
+// has each model that is an [llm.Preparer] take in what all its requests begin with.
+// If t has a Gate, a conversation is waiting: a source then has a second to
+// answer, and is otherwise left for the task that needs it.
+func (a *Agent) Prepare(ctx context.Context, t Task) error {
+	if err := a.Validate(); err != nil {
 		return err
 	}
-	if p, ok := a.Model.(llm.Preparer); ok {
-		if err := p.Prepare(ctx, a.prefix(set, languages, nil)); err != nil {
-			return fmt.Errorf("subagent %q: %w", a.Name, err)
+	return a.prepare(ctx, t, map[*Agent]bool{})
+}
+
+func (a *Agent) prepare(ctx context.Context, t Task, done map[*Agent]bool) error {
+	if done[a] {
+		return nil
+	}
+	done[a] = true
+	r := a.newRun(t)
+	if err := r.warm(ctx); err != nil {
+		return fmt.Errorf("subagent %q: %w", a.Name, err)
+	}
+	for _, c := range a.Children {
+		if err := c.Agent.prepare(ctx, r.childTask(tools.WithScope(ctx, t.Scope), assignment{instructions: c.Instructions}, ""), done); err != nil {
+			return err
 		}
+	}
+	return nil
+}
+
+func (r *run) connect(ctx context.Context, source tools.Source) ([]tools.Tool, error) {
+	if r.task.Gate == nil {
+		return source.Tools(ctx)
+	}
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	list, _ := source.Tools(ctx) // the task will try again, and report it
+	return list, nil
+}
+
+func (r *run) warm(ctx context.Context) (err error) {
+	if err := r.check(); err != nil {
+		return err
+	}
+	var found []tools.Tool
+	for _, source := range r.agent.Sources {
+		list, err := r.connect(ctx, source)
+		if err != nil {
+			return err
+		}
+		found = append(found, list...)
+	}
+	if r.offer, err = r.assemble(found, nil); err != nil {
+		return err
+	}
+	if p, ok := r.model.(llm.Preparer); ok {
+		return p.Prepare(ctx, r.prefix())
 	}
 	return nil
 }

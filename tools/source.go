@@ -81,3 +81,16 @@ func (g *Gate) Close() error {
 	all.Wait()
 	return errors.Join(errs...)
 }
+
+// Validate reports what is wrong with any of the sources that has a Validate method.
+func Validate(sources []Source) error {
+	var errs []error
+	for _, s := range sources {
+		if v, ok := s.(interface{ Validate() error }); ok {
+			errs = append(errs, v.Validate())
+		} else if s == nil {
+			errs = append(errs, errors.New("a source of tools is nil"))
+		}
+	}
+	return errors.Join(errs...)
+}

@@ -93,7 +93,9 @@ type Delta struct {
 // Reply is a model's whole answer.
 type Reply struct {
 	Message Message
-	Usage   Usage
+	// Model names the model that answered, by which its usage is priced.
+	Model string
+	Usage Usage
 }
 
 // Usage counts tokens. Cached and audio tokens are part of Input; reasoning and

@@ -72,6 +72,11 @@ type (
 
 	// Answer closes a question with the user's words.
 	Answer struct{ Question, Text string }
+	// Consent closes an approval with a key or a click.
+	Consent struct {
+		Question string
+		Yes      bool
+	}
 	// NoAnswer closes a question without.
 	NoAnswer struct{ Question string }
 
@@ -89,6 +94,7 @@ func (Refuse) command()   {}
 func (Submit) command()   {}
 func (Heard) command()    {}
 func (Answer) command()   {}
+func (Consent) command()  {}
 func (NoAnswer) command() {}
 func (State) command()    {}
 func (HangUp) command()   {}

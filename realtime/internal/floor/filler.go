@@ -38,7 +38,7 @@ func (f *Floor) hold(grace time.Duration, subject string, o Occasion) {
 // while a slow model has the floor and says nothing.
 func (f *Floor) reviewFiller() {
 	substance := len(f.questions) > 0 || f.owedResult() != nil || f.replyOwed
-	if h := f.filler.holding; h != nil && (substance || !f.working() || f.now > h.due+fillerLife) {
+	if h := f.filler.holding; h != nil && (substance || !f.awaited() || f.now > h.due+fillerLife) {
 		f.filler.holding = nil
 	}
 	s := f.speech
@@ -47,7 +47,7 @@ func (f *Floor) reviewFiller() {
 	}
 	switch {
 	case s.purpose.Filler():
-		stale := substance || !f.working()
+		stale := substance || !f.awaited()
 		if f.held != nil && !f.held.unasked { // it covers for this one
 			stale = f.held.sounded
 		}
@@ -79,7 +79,7 @@ func (f *Floor) grantFiller() {
 	if f.filler.cues >= earlyCues {
 		gap = longCueGap
 	}
-	if f.working() && f.reached(f.quietSince+gap) {
+	if f.awaited() && f.reached(f.quietSince+gap) {
 		f.filler.cues++
 		f.begin(Respond{Purpose: Progress})
 	}

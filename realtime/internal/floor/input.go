@@ -65,7 +65,11 @@ type (
 	// Returned ends an accepted call with a result that the model should speak of.
 	Returned struct{ Call string }
 	// HandedOff ends an accepted call with a new task.
-	HandedOff struct{ Call, Task string }
+	// With no Call, another task has started it. A Background one gets no filler.
+	HandedOff struct {
+		Call, Task string
+		Background bool
+	}
 	// Finished says that a task has a result.
 	Finished struct{ Task string }
 
@@ -74,6 +78,12 @@ type (
 	Asked struct {
 		ID, Task        string
 		Approval, Again bool
+	}
+	// Pressed is a keyed or clicked answer to an approval: to that Question, or
+	// else to whichever is being asked.
+	Pressed struct {
+		Question string
+		Yes      bool
 	}
 	// Withdrawn says that nobody waits for a question's answer any more.
 	Withdrawn struct{ ID string }

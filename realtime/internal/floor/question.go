@@ -74,6 +74,26 @@ func (in Withdrawn) apply(f *Floor) {
 	}
 }
 
+// Approving reports whether an approval is being asked, or has been.
+func (f *Floor) Approving() bool {
+	if len(f.questions) == 0 {
+		return false
+	}
+	q := f.questions[0]
+	return q.approval && (q.asks > 0 || f.questionOf(f.speech) == q)
+}
+
+// apply takes a no at any time, and a yes once the question has been heard out.
+func (in Pressed) apply(f *Floor) {
+	if !f.Approving() {
+		return
+	}
+	if q := f.questions[0]; cmp.Or(in.Question, q.id) == q.id && (q.asks > 0 || !in.Yes) {
+		f.closeQuestion(q, Consent{q.id, in.Yes})
+		f.hold(answerGrace, "", Answered)
+	}
+}
+
 // listening reports whether a question is open. Nothing is said meanwhile.
 func (f *Floor) listening() bool { return len(f.questions) > 0 && f.questions[0].open }
 

@@ -44,7 +44,7 @@ type world struct {
 	speeches  map[string]*fakeSpeech
 	playing   string
 	calls     map[string]string // "made" or "accepted"
-	running   map[string]bool
+	running   map[string]bool   // true in the background
 	results   map[string]*fakeResult
 	questions map[string]*fakeQuestion
 }
@@ -116,7 +116,13 @@ func (w *world) step(in Input) {
 		w.check(c)
 	}
 	w.require(w.deadline > w.now, "the deadline is not in the future")
-	w.require(w.over || w.offline || w.state == Idle || w.deadline != Never, "a busy state has no deadline")
+	w.require(w.over || w.offline || w.state == Idle || w.onlyBackground() || w.deadline != Never, "a busy state has no deadline")
+}
+
+// onlyBackground reports whether the call is busy only with tasks that nobody waits
+// for. Their own timeouts are the deadline.
+func (w *world) onlyBackground() bool {
+	return len(w.running) > 0 && len(w.speeches) == 0 && !slices.Contains(slices.Collect(maps.Values(w.running)), false)
 }
 
 func (w *world) check(command Command) {
@@ -277,8 +283,8 @@ func (w *world) endCall(call string) {
 		return
 	}
 	task := w.id("t")
-	w.running[task] = true
-	w.step(HandedOff{call, task})
+	w.running[task] = w.chance(5)
+	w.step(HandedOff{call, task, w.running[task]})
 }
 
 func (w *world) finish(task string) {

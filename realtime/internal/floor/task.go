@@ -8,11 +8,12 @@ import (
 // task is work that runs, or whose result is owed. Its result passes through
 // three states: done, submitted to the model, and heard, when it is forgotten.
 type task struct {
-	id     string
-	done   bool
-	since  time.Duration // when it was done
-	talked time.Duration // how much the user had talked by then
-	asks   int           // how often its last question was asked
+	id         string
+	background bool
+	done       bool
+	since      time.Duration // when it was done
+	talked     time.Duration // how much the user had talked by then
+	asks       int           // how often its last question was asked
 
 	submitted   bool
 	interrupted bool
@@ -20,8 +21,14 @@ type task struct {
 }
 
 func (in HandedOff) apply(f *Floor) {
+	f.tasks = append(f.tasks, &task{id: in.Task, background: in.Background})
+	if in.Background {
+		// With no holding phrase, the model has to say that it has begun.
+		f.followUpOwed = f.followUpOwed || f.openCalls[in.Call] && f.filler.holding != nil
+		delete(f.openCalls, in.Call)
+		return
+	}
 	delete(f.openCalls, in.Call)
-	f.tasks = append(f.tasks, &task{id: in.Task})
 	f.filler.cues = 0
 	// Accepting the call left a plain holding phrase, unless the model spoke too.
 	if h := f.filler.holding; h != nil && h.subject == "" {
@@ -54,6 +61,11 @@ func (f *Floor) task(id string) *task {
 // working reports whether a task or a tool is running.
 func (f *Floor) working() bool {
 	return len(f.openCalls) > 0 || slices.ContainsFunc(f.tasks, func(t *task) bool { return !t.done })
+}
+
+// awaited reports whether the user is waiting for any of those.
+func (f *Floor) awaited() bool {
+	return len(f.openCalls) > 0 || slices.ContainsFunc(f.tasks, func(t *task) bool { return !t.done && !t.background })
 }
 
 // owedResult returns the task that has waited longest to be announced.

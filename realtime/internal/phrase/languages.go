@@ -1,7 +1,5 @@
 package phrase
 
-// A yes or a no is in lower case, without punctuation. Only words that can mean
-// nothing else belong in yes. Each no is one word.
 var sets = map[string]Set{
 	"en": {
 		Holding:  "One moment, please.",
@@ -11,8 +9,7 @@ var sets = map[string]Set{
 		Trouble:  "Sorry, something went wrong. Please try again.",
 		repeat:   "I may have done this already.",
 		confirm:  "Shall I go ahead?",
-		yes:      []string{"yes", "yeah", "yep", "sure", "okay", "ok", "correct", "go ahead", "do it", "please do", "yes please", "yes thanks", "yes thank you", "that's right"},
-		no:       []string{"no", "nope", "don't", "cancel", "stop"},
+		keys:     "Press 1 for yes, or 2 for no.",
 	},
 	"de": {
 		Holding:  "Einen Moment, bitte.",
@@ -22,8 +19,7 @@ var sets = map[string]Set{
 		Trouble:  "Entschuldigung, etwas ist schiefgegangen. Bitte versuchen Sie es noch einmal.",
 		repeat:   "Das habe ich vielleicht schon erledigt.",
 		confirm:  "Soll ich das ausführen?",
-		yes:      []string{"ja", "jawohl", "genau", "gerne", "okay", "ok", "einverstanden", "ja bitte"},
-		no:       []string{"nein", "nee", "abbrechen", "stopp"},
+		keys:     "Drücken Sie 1 für ja oder 2 für nein.",
 	},
 	"fr": {
 		Holding:  "Un instant, s'il vous plaît.",
@@ -33,8 +29,7 @@ var sets = map[string]Set{
 		Trouble:  "Désolé, un problème est survenu. Veuillez réessayer.",
 		repeat:   "Je l'ai peut-être déjà fait.",
 		confirm:  "Dois-je continuer ?",
-		yes:      []string{"oui", "ouais", "d'accord", "okay", "ok", "allez y", "oui merci", "oui s'il vous plaît"},
-		no:       []string{"non", "annulez", "stop"},
+		keys:     "Appuyez sur 1 pour oui, ou sur 2 pour non.",
 	},
 	"es": {
 		Holding:  "Un momento, por favor.",
@@ -44,8 +39,7 @@ var sets = map[string]Set{
 		Trouble:  "Lo siento, algo ha fallado. Inténtelo de nuevo.",
 		repeat:   "Puede que ya lo haya hecho.",
 		confirm:  "¿Sigo adelante?",
-		yes:      []string{"sí", "si", "vale", "claro", "adelante", "de acuerdo", "ok", "sí por favor"},
-		no:       []string{"no", "cancela", "cancelar"},
+		keys:     "Pulse 1 para sí o 2 para no.",
 	},
 	"it": {
 		Holding:  "Un momento, per favore.",
@@ -55,8 +49,7 @@ var sets = map[string]Set{
 		Trouble:  "Mi dispiace, qualcosa è andato storto. Riprovi, per favore.",
 		repeat:   "Potrei averlo già fatto.",
 		confirm:  "Procedo?",
-		yes:      []string{"sì", "si", "certo", "va bene", "d'accordo", "proceda", "ok", "sì grazie"},
-		no:       []string{"no", "annulla"},
+		keys:     "Prema 1 per sì o 2 per no.",
 	},
 	"pt": {
 		Holding:  "Um momento, por favor.",
@@ -66,8 +59,7 @@ var sets = map[string]Set{
 		Trouble:  "Desculpe, algo deu errado. Tente novamente.",
 		repeat:   "Talvez eu já tenha feito isto.",
 		confirm:  "Posso continuar?",
-		yes:      []string{"sim", "claro", "pode", "ok", "sim por favor"},
-		no:       []string{"não", "cancelar"},
+		keys:     "Pressione 1 para sim ou 2 para não.",
 	},
 	"nl": {
 		Holding:  "Een ogenblik, alstublieft.",
@@ -77,8 +69,7 @@ var sets = map[string]Set{
 		Trouble:  "Sorry, er is iets misgegaan. Probeer het opnieuw.",
 		repeat:   "Misschien heb ik dit al gedaan.",
 		confirm:  "Zal ik doorgaan?",
-		yes:      []string{"ja", "jazeker", "akkoord", "oké", "ok", "ja graag"},
-		no:       []string{"nee", "annuleren", "stop"},
+		keys:     "Toets 1 voor ja of 2 voor nee.",
 	},
 	"pl": {
 		Holding:  "Chwileczkę.",
@@ -88,8 +79,7 @@ var sets = map[string]Set{
 		Trouble:  "Przepraszam, coś poszło nie tak. Proszę spróbować ponownie.",
 		repeat:   "Możliwe, że to już zostało zrobione.",
 		confirm:  "Czy mam kontynuować?",
-		yes:      []string{"tak", "dobrze", "zgoda", "ok", "tak proszę"},
-		no:       []string{"nie", "anuluj"},
+		keys:     "Naciśnij 1, aby potwierdzić, lub 2, aby odmówić.",
 	},
 	"sv": {
 		Holding:  "Ett ögonblick.",
@@ -99,7 +89,6 @@ var sets = map[string]Set{
 		Trouble:  "Tyvärr gick något fel. Försök igen.",
 		repeat:   "Jag kanske redan har gjort det här.",
 		confirm:  "Ska jag fortsätta?",
-		yes:      []string{"ja", "javisst", "okej", "ok", "ja tack"},
-		no:       []string{"nej", "avbryt"},
+		keys:     "Tryck 1 för ja eller 2 för nej.",
 	},
 }

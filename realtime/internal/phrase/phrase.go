@@ -19,9 +19,8 @@ type Set struct {
 	Progress []string // work is long; these take turns
 	Trouble  string   // the words of the failure clip
 
-	repeat, confirm string
-	yes, no         []string
-	code            string
+	repeat, confirm, keys string
+	code                  string
 }
 
 // For returns the phrases of a language tag. If there are none, it returns the

@@ -19,29 +19,9 @@ func TestEveryLanguageHasEveryPhraseAndAClip(t *testing.T) {
 		if clip, err := s.Clip(); s.code != code || err != nil || clip.Duration() < 2*time.Second {
 			t.Errorf("%s: clip %s lasts %v: %v", code, s.code, clip.Duration(), err)
 		}
-		for want, words := range map[Verdict][]string{Yes: s.yes, No: s.no} {
-			for _, w := range words {
-				if got := Judge(w, []string{code}); got != want {
-					t.Errorf("%s: %q is verdict %d, want %d", code, w, got, want)
-				}
-			}
-		}
 	}
 	if s, ok := For("ja"); ok || s.code != "en" {
 		t.Errorf("a language without phrases gave %s, %v", s.code, ok)
-	}
-}
-
-func TestOnlyAPlainYesIsConsent(t *testing.T) {
-	for answer, want := range map[string]Verdict{
-		"Yes.": Yes, "Yes, please go ahead": Yes, "Okay, do it!": Yes, "Ja, bitte.": Yes,
-		"No, thank you.": No, "Don’t.": No, "okay, no, hold on": No, "Don't do it": No,
-		"yes but make it six": Doubt, "can you repeat that": Doubt,
-		"Okay?": Doubt, "please": Doubt, "oui": Doubt, "…": Doubt,
-	} {
-		if got := Judge(answer, []string{"en", "de"}); got != want {
-			t.Errorf("%q is verdict %d, want %d", answer, got, want)
-		}
 	}
 }
 
@@ -56,5 +36,21 @@ func TestReadBackGivesEveryArgument(t *testing.T) {
 		"seats outside true, near bar, door. Shall I go ahead?"
 	if got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}
+
+func TestReadBackFillsTheTemplate(t *testing.T) {
+	s, _ := For("en")
+	for _, c := range []struct {
+		approval tools.Approval
+		want     string
+	}{
+		{tools.Approval{Template: "Book {place} for {size} {when|today}."}, "Book {size} for 40 today. Shall I go ahead?"},
+		{tools.Approval{Template: "Is {size} right?", KeyOnly: true}, "Is 40 right? Press 1 for yes, or 2 for no."},
+	} {
+		c.approval.Arguments = []byte(`{"size":40,"place":"{size}"}`)
+		if got := s.ReadBack(c.approval); got != c.want {
+			t.Errorf("got  %s\nwant %s", got, c.want)
+		}
 	}
 }

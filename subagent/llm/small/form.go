@@ -57,9 +57,11 @@ func (f *form) field(name string) (field, bool) {
 	return f.fields[i], true
 }
 
-// isHandoff reports whether the tool takes nothing but a task in words.
+// isHandoff reports whether the tool takes nothing but a task in words, and
+// perhaps the id of one that it follows up.
 func (f *form) isHandoff() bool {
-	return len(f.fields) == 1 && f.fields[0].name == "task" && f.fields[0].is("string")
+	n := len(f.fields)
+	return (n == 1 || n == 2 && f.fields[1].name == "resume") && f.fields[0].name == "task" && f.fields[0].is("string")
 }
 
 // missing returns the first required field that v lacks.

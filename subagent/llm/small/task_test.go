@@ -49,6 +49,7 @@ func (r *trial) run(t *testing.T, inner llm.Model, goal string, more ...string) 
 	}
 	return agent.Run(t.Context(), subagent.Task{Goal: goal, Transcript: r.transcript, Scope: tools.Scope{
 		Ask: func(_ context.Context, q tools.Question) (string, error) {
+			q.Level = 0
 			if r.asked = append(r.asked, q); len(r.asked) > len(r.answers) {
 				return "", tools.ErrNoAnswer
 			}
@@ -188,7 +189,7 @@ func TestRequestsBeginAsTheyWerePrepared(t *testing.T) {
 		inner := play(t, `{"tool":"order_taxi"}`, fourRide)
 		agent := subagent.Agent{Name: "Helper", Model: small.Model{Inner: inner, Examples: examples},
 			Tools: []tools.Tool{r.tool("order_taxi"), r.tool("send_van")}}
-		if err := agent.Prepare(t.Context(), nil); err != nil {
+		if err := agent.Prepare(t.Context(), subagent.Task{}); err != nil {
 			t.Fatal(err)
 		}
 		agent.Run(t.Context(), subagent.Task{Goal: "Four to the Ritz at seven."})
@@ -211,7 +212,7 @@ func TestAWrongExampleIsRefusedWhenPreparing(t *testing.T) {
 	for arguments, want := range map[string]string{`{"town":"Bow"}`: `"town", which order_taxi does not take`, `[1]`: "not a JSON object"} {
 		model := small.Model{Inner: play(t), Examples: []small.Example{{User: "To Bow.", Tool: "order_taxi", Arguments: json.RawMessage(arguments)}}}
 		agent := subagent.Agent{Name: "Helper", Model: model, Tools: []tools.Tool{new(trial).tool("order_taxi")}}
-		if err := agent.Prepare(t.Context(), nil); err == nil || !strings.Contains(err.Error(), want) {
+		if err := agent.Prepare(t.Context(), subagent.Task{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v", arguments, err)
 		}
 	}

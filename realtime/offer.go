@@ -1,0 +1,39 @@
+package realtime
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"time"
+
+	"github.com/rtvoice/rtvoice/tools"
+)
+
+// sourceWait bounds how long the voice model goes without a source's tools.
+const sourceWait = 10 * time.Second
+
+func (s *Session) setup() Setup { return s.plan.setup(s.offer.Load(), s.in, s.out) }
+
+// refreshTools asks the voice agent's sources for their tools, and reports whether
+// a model would see a change. A source that fails costs only its own tools.
+func (s *Session) refreshTools(ctx context.Context) bool {
+	if len(s.plan.Sources) == 0 {
+		return false
+	}
+	ctx, cancel := context.WithTimeout(tools.WithScope(ctx, s.scope(nil)), sourceWait)
+	defer cancel()
+	var found []tools.Tool
+	for _, source := range s.plan.Sources {
+		list, err := s.gate.Tools(ctx, source)
+		if err != nil {
+			s.problem(err)
+		}
+		found = append(found, list...)
+	}
+	set, err := s.plan.toolsWith(found)
+	if err != nil {
+		s.problem(fmt.Errorf("the voice agent's tools: %w", err))
+		return false
+	}
+	return !reflect.DeepEqual(s.offer.Swap(set).Specs(), set.Specs())
+}
