@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/rtvoice/rtvoice/realtime"
+	"github.com/rtvoice/rtvoice/tools"
 	"github.com/rtvoice/rtvoice/web/internal/host"
 )
 
@@ -28,6 +29,9 @@ func (s *Server) NewToken(c Caller, life time.Duration) (string, error) {
 	if err := (realtime.Call{Variables: c.Variables, Secrets: c.Secrets}).Validate(); err != nil {
 		return "", host.BadRequest(err.Error())
 	}
+	if c.Ceiling > tools.Restricted {
+		return "", host.BadRequest("The ceiling is not a level. Use one from tools.Public to tools.Restricted.")
+	}
 	c.Variables, c.Secrets = maps.Clone(c.Variables), maps.Clone(c.Secrets)
 	return s.host.NewToken(host.Pass(c), time.Now().Add(cmp.Or(life, defaultTokenLife)))
 }
@@ -37,6 +41,7 @@ func (s *Server) postToken(w http.ResponseWriter, r *http.Request) {
 		Variables map[string]string `json:"variables"`
 		Secrets   map[string]string `json:"secrets"`
 		Operator  bool              `json:"operator"`
+		Ceiling   tools.Level       `json:"ceiling"`
 		Seconds   int32             `json:"ttl_seconds"`
 	}
 	if err := readJSON(r, &request); err != nil {
@@ -44,7 +49,7 @@ func (s *Server) postToken(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	life := cmp.Or(time.Duration(request.Seconds)*time.Second, defaultTokenLife)
-	token, err := s.NewToken(Caller{request.Variables, request.Secrets, request.Operator}, life)
+	token, err := s.NewToken(Caller{request.Variables, request.Secrets, request.Operator, request.Ceiling}, life)
 	if err != nil {
 		s.host.Refuse(w, err)
 		return

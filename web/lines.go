@@ -28,7 +28,7 @@ func (s *Server) mountLines(o Options, public *url.URL) error {
 func (s *Server) mountPhones(o Options, public *url.URL) (err error) {
 	mount := func(c phone.Carrier, bad error) {
 		if err = errors.Join(err, bad); bad == nil {
-			s.closers = append(s.closers, phone.Mount(s.mux, s.host, public, c))
+			s.closers = append(s.closers, phone.Mount(s.mux, s.host, public, c, o.PhoneCeiling))
 		}
 	}
 	if o.Twilio != nil {

@@ -11,6 +11,7 @@ import (
 	"unicode"
 
 	"github.com/rtvoice/rtvoice/realtime"
+	"github.com/rtvoice/rtvoice/tools"
 )
 
 // Options configure a [Server]. The zero value serves this machine alone.
@@ -40,6 +41,9 @@ type Options struct {
 	// Twilio and Telnyx, if set, answer that carrier's calls.
 	Twilio *Twilio
 	Telnyx *Telnyx
+	// PhoneCeiling is the most sensitive data that a phone call may carry. Zero
+	// leaves that to the agent's own ceiling.
+	PhoneCeiling tools.Level
 
 	// OnEvent, if set, is told each event of each call, whole and in order, on a
 	// goroutine for that call. The call does not wait for it, but its end does.
@@ -55,6 +59,9 @@ type Caller struct {
 	Variables, Secrets map[string]string
 	// Operator lets the caller see tool arguments, tool output and errors.
 	Operator bool
+	// Ceiling is the most sensitive data that this call may carry. It can lower the
+	// agent's own ceiling, and zero leaves that as it is.
+	Ceiling tools.Level
 }
 
 // WebRTC says how browsers' audio reaches the server.
@@ -100,6 +107,9 @@ func (o Options) check() (public *url.URL, origins []string, err error) {
 	}
 	if o.MaxCalls < 0 || o.CallRate < 0 || math.IsNaN(o.CallRate) || math.IsInf(o.CallRate, 0) {
 		errs = append(errs, errors.New("a limit on calls is not a positive number: use zero for the default"))
+	}
+	if o.PhoneCeiling > tools.Restricted {
+		errs = append(errs, errors.New("the phones' ceiling is not a level: use one from tools.Public to tools.Restricted"))
 	}
 	switch {
 	case o.PublicURL == "" && (o.Twilio != nil || o.Telnyx != nil):

@@ -35,7 +35,7 @@ type Caller struct {
 	mu      sync.Mutex
 	changed chan struct{} // made by Listen
 	speech  []byte
-	typed   []string
+	actions []func(realtime.Input) // typing, keys and clicks, in order
 	muted   bool
 	hungUp  bool
 	runs    []run
@@ -72,7 +72,25 @@ func (c *Caller) SpeakClip(clip audio.Frame) error {
 }
 
 // Type sends a typed turn.
-func (c *Caller) Type(text string) { c.update(func() { c.typed = append(c.typed, text) }) }
+func (c *Caller) Type(text string) { c.act(func(to realtime.Input) { to.Text(text) }) }
+
+// Press presses each of keys, such as "1" or "42#", on a telephone's keypad.
+func (c *Caller) Press(keys string) {
+	c.act(func(to realtime.Input) {
+		for _, key := range keys {
+			to.Digit(string(key))
+		}
+	})
+}
+
+// Click clicks yes or no for the approval with that id.
+func (c *Caller) Click(question string, yes bool) {
+	c.act(func(to realtime.Input) { to.Answer(question, yes) })
+}
+
+func (c *Caller) act(action func(realtime.Input)) {
+	c.update(func() { c.actions = append(c.actions, action) })
+}
 
 // Mute stops or restarts the frames. A muted caller sends not even silence, and
 // what it says meanwhile is lost.
@@ -127,8 +145,8 @@ func (m *microphone) due() time.Time { return m.began.Add(m.sent + frameLength) 
 func (c *Caller) deliver(to realtime.Input, mic *microphone) (next time.Time, open bool) {
 	now := time.Now()
 	c.mu.Lock()
-	typed := c.typed
-	c.typed, open = nil, !c.hungUp
+	actions := c.actions
+	c.actions, open = nil, !c.hungUp
 	played, next := c.dueMarks(now)
 	var frame []byte
 	if !c.In.IsZero() {
@@ -147,8 +165,8 @@ func (c *Caller) deliver(to realtime.Input, mic *microphone) (next time.Time, op
 	if frame != nil {
 		to.Audio(audio.Frame{Format: c.In, Data: frame})
 	}
-	for _, text := range typed {
-		to.Text(text)
+	for _, action := range actions {
+		action(to)
 	}
 	return next, open
 }

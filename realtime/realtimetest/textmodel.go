@@ -14,8 +14,8 @@ import (
 	"github.com/rtvoice/rtvoice/tools"
 )
 
-// TextModel is a scripted [llm.Model]. Like a real server, it refuses a request
-// in which a tool call lacks its result, or a result its call.
+// TextModel is a scripted [llm.Model] with the name "test". Like a real server, it
+// refuses a request in which a tool call lacks its result, or a result its call.
 type TextModel struct {
 	// Script answers the first requests, in order.
 	Script []Step
@@ -31,6 +31,8 @@ type TextModel struct {
 // Step is a [TextModel]'s answer to one request.
 type Step struct {
 	Text string
+	// Reasoning is streamed before Text, and is no part of the reply.
+	Reasoning string
 	// Calls have an empty ID filled in, and empty Arguments become {}.
 	Calls []tools.Call
 	// Delay comes before the answer, or before Err.
@@ -62,6 +64,7 @@ func (m *TextModel) Generate(ctx context.Context, req llm.Request, stream func(l
 
 	reply := llm.Reply{
 		Message: llm.Message{Role: llm.Assistant, Text: step.Text},
+		Model:   "test",
 		Usage:   llm.Usage{Input: textTokens(req.Instructions + req.Situation), Output: textTokens(step.Text)},
 	}
 	for _, message := range req.Messages {
@@ -73,12 +76,19 @@ func (m *TextModel) Generate(ctx context.Context, req llm.Request, stream func(l
 		reply.Message.Calls = append(reply.Message.Calls, call)
 		reply.Usage.Output += textTokens(call.Arguments)
 	}
-	for word := range strings.SplitAfterSeq(step.Text, " ") {
-		if stream != nil && word != "" {
-			stream(llm.Delta{Text: word})
-		}
+	if stream != nil {
+		eachWord(step.Reasoning, func(word string) { stream(llm.Delta{Reasoning: word}) })
+		eachWord(step.Text, func(word string) { stream(llm.Delta{Text: word}) })
 	}
 	return reply, nil
+}
+
+func eachWord(text string, send func(string)) {
+	for word := range strings.SplitAfterSeq(text, " ") {
+		if word != "" {
+			send(word)
+		}
+	}
 }
 
 // admit records a request, and returns its number and its step of the script, if any.

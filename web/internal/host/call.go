@@ -44,7 +44,7 @@ func (c *Call) Close() { c.closed.Do(c.host.release) }
 // error from it the call goes on without events, until the line reports the hang-up.
 func (c *Call) Run(line realtime.Line, send func(realtime.Event) error) error {
 	session, err := c.host.config.Agent.NewSession(limited{line},
-		realtime.Call{ID: c.ID, Variables: c.pass.Variables, Secrets: c.pass.Secrets})
+		realtime.Call{ID: c.ID, Variables: c.pass.Variables, Secrets: c.pass.Secrets, Ceiling: c.pass.Ceiling})
 	if err != nil {
 		c.Log.Error("call refused", "error", err)
 		return err

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/rtvoice/rtvoice/realtime"
+	"github.com/rtvoice/rtvoice/tools"
 )
 
 // Config is a server's options, checked and with their defaults.
@@ -36,6 +37,7 @@ type Pass struct {
 	Variables, Secrets map[string]string
 	// Operator lets the caller see every event whole.
 	Operator bool
+	Ceiling  tools.Level
 }
 
 // Host is safe for concurrent use.

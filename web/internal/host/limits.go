@@ -31,7 +31,7 @@ const (
 
 var (
 	errAudioRate = &Refusal{http.StatusTooManyRequests, "audio_rate", "Audio came at over twice its real pace. Send it as it is recorded."}
-	errTypedRate = &Refusal{http.StatusTooManyRequests, "text_rate", "Typed turns came at over two a second, or keys at over ten."}
+	errTypedRate = &Refusal{http.StatusTooManyRequests, "text_rate", "Typed turns and answers came at over two a second, or keys at over ten."}
 )
 
 // limited ends a call whose caller sends faster than a person could, before that
@@ -42,13 +42,12 @@ func (l limited) Listen(ctx context.Context, to realtime.Input) error {
 	ctx, refuse := context.WithCancelCause(ctx)
 	defer refuse(nil)
 	sound := rate.NewLimiter(rate.Limit(audioSpeed*time.Second.Microseconds()), int(audioBurst.Microseconds()))
-	paced := func(take func(string), limiter *rate.Limiter) func(string) {
-		return func(text string) {
-			if limiter.Allow() {
-				take(text)
-			} else {
-				refuse(errTypedRate)
-			}
+	turns, keys := rate.NewLimiter(typedRate, typedBurst), rate.NewLimiter(keyRate, keyBurst)
+	paced := func(limiter *rate.Limiter, take func()) {
+		if limiter.Allow() {
+			take()
+		} else {
+			refuse(errTypedRate)
 		}
 	}
 	checked := to
@@ -59,8 +58,9 @@ func (l limited) Listen(ctx context.Context, to realtime.Input) error {
 			refuse(errAudioRate)
 		}
 	}
-	checked.Text = paced(to.Text, rate.NewLimiter(typedRate, typedBurst))
-	checked.Digit = paced(to.Digit, rate.NewLimiter(keyRate, keyBurst))
+	checked.Text = func(text string) { paced(turns, func() { to.Text(text) }) }
+	checked.Answer = func(question string, yes bool) { paced(turns, func() { to.Answer(question, yes) }) }
+	checked.Digit = func(key string) { paced(keys, func() { to.Digit(key) }) }
 	err := l.Line.Listen(ctx, checked)
 	if refusal, ok := errors.AsType[*Refusal](context.Cause(ctx)); ok {
 		return refusal

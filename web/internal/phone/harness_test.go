@@ -144,7 +144,7 @@ func (r *rig) serve() {
 	r.must(r.host.Prepared(r.Context()))
 	c, public := r.codec()
 	mux := http.NewServeMux()
-	release := phone.Mount(mux, r.host, public, c)
+	release := phone.Mount(mux, r.host, public, c, 0)
 	handler := http.StripPrefix(public.Path, mux)
 	if r.wrap != nil {
 		handler = r.wrap(handler)

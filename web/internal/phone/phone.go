@@ -14,6 +14,7 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/rtvoice/rtvoice/tools"
 	"github.com/rtvoice/rtvoice/web/internal/host"
 	"github.com/rtvoice/rtvoice/web/internal/socket"
 )
@@ -63,6 +64,7 @@ func badSignature(message string) error {
 type routes struct {
 	host    *host.Host
 	carrier Carrier
+	ceiling tools.Level
 	base    *url.URL // the public URL of this carrier's routes
 	answers answers
 	lobby   lobby
@@ -70,9 +72,9 @@ type routes struct {
 
 // Mount adds a carrier's routes to mux. The function that it returns closes the
 // sockets that have no call yet.
-func Mount(mux *http.ServeMux, h *host.Host, public *url.URL, c Carrier) (release func() error) {
+func Mount(mux *http.ServeMux, h *host.Host, public *url.URL, c Carrier, ceiling tools.Level) (release func() error) {
 	path := "/phone/" + c.name()
-	p := &routes{host: h, carrier: c, base: public.JoinPath(path)}
+	p := &routes{host: h, carrier: c, ceiling: ceiling, base: public.JoinPath(path)}
 	mux.HandleFunc("POST "+path+"/answer", p.answer)
 	mux.HandleFunc("GET "+path+"/stream", p.stream)
 	return p.lobby.close
@@ -125,7 +127,7 @@ func (p *routes) expect(r *http.Request) (token string, err error) {
 	if w.form.Get("CallSid") == "" {
 		return "", errNoCall
 	}
-	pass := host.Pass{Variables: map[string]string{
+	pass := host.Pass{Ceiling: p.ceiling, Variables: map[string]string{
 		"caller": address(w.form.Get("From")), "called": address(w.form.Get("To")), "carrier": p.carrier.name(),
 	}}
 	return p.answers.give(key, func(spend func()) (string, error) {
