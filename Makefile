@@ -8,6 +8,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
 BUILD = $(GO) build -trimpath -ldflags '-X main.version=$(VERSION)'
 PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 PAGE := web/internal/page
+MCP_SERVERS := internal/mcptest
 
 # Each of these is "yes" or empty. macOS has no ALSA, and needs none.
 HAVE_CC = $(shell command -v $(firstword $(shell $(GO) env CC)) >/dev/null && echo yes)
@@ -21,7 +22,7 @@ NEED_DEVICE := The microphone and speaker need a C compiler and audio headers: \
 # $(call skip,WHY) says why something is left out, which in CI is a failure.
 skip = { echo "$(1)" >&2; [ "$$CI" != true ] && echo "Going on without it." >&2; }
 
-.PHONY: build run chat talk test test-local lint lint-page vet cross clean help
+.PHONY: build run chat talk test test-local mcp-servers lint lint-page vet cross clean help
 
 build: ## build bin/rtvoice, without cgo and so without the microphone
 	CGO_ENABLED=0 $(BUILD) -o bin/rtvoice ./cmd/rtvoice
@@ -37,10 +38,11 @@ talk: ## build with the microphone and speaker, and hold a spoken conversation
 	CGO_ENABLED=1 $(BUILD) -tags device -o bin/rtvoice ./cmd/rtvoice
 	bin/rtvoice talk $(ARGS)
 
-test: ## fetch the speech models and run the tests
+test: ## fetch the speech models and the reference MCP servers, and run the tests
 	@[ -n "$(HAVE_CC)" ] || $(call skip,$(NEED_CC))
 	@[ -n "$(HAVE_DEVICE)" ] || $(call skip,$(NEED_DEVICE))
 	@CGO_ENABLED=0 $(GO) run ./cmd/rtvoice models pull speech || $(call skip,The tests of local speech need those models.)
+	@$(MAKE) --no-print-directory mcp-servers || $(call skip,Some tests of MCP need those servers.)
 	$(if $(HAVE_CC),CGO_ENABLED=1 $(GO) test -race,CGO_ENABLED=0 $(GO) test) $(if $(HAVE_DEVICE),-tags device) $(ARGS) ./...
 
 # One package at a time, since each loads the text model and wants every core.
@@ -48,6 +50,12 @@ test-local: ## fetch every local model and run whole calls on them (slow)
 	CGO_ENABLED=0 $(GO) run ./cmd/rtvoice models pull
 	RTVOICE_FIREFOX_CALL=5m CGO_ENABLED=0 $(GO) test -tags localmodels -v -count=1 -p 1 -timeout 2h $(ARGS) \
 		$$(grep -rlE --include='*_test.go' '^//go:build.*localmodels' . | sed 's|/[^/]*$$||' | sort -u)
+
+mcp-servers: $(MCP_SERVERS)/node_modules/.package-lock.json ## install the reference MCP servers for the tests
+
+$(MCP_SERVERS)/node_modules/.package-lock.json: $(MCP_SERVERS)/package-lock.json
+	@command -v npm >/dev/null || { echo "The reference MCP servers need Node.js and npm: apt install npm (Debian, Ubuntu) or brew install node (macOS)" >&2; exit 1; }
+	cd $(MCP_SERVERS) && npm ci --no-audit --no-fund
 
 lint: lint-page ## run golangci-lint, ESLint and tsc
 	@command -v "$(GOLANGCI_LINT)" >/dev/null || { echo "Install golangci-lint: $(GO) install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)" >&2; exit 1; }
