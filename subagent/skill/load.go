@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/parser"
 )
 
 const (
@@ -116,24 +118,41 @@ func parse(text string) (s Skill, line int, err error) {
 	case end[0] > maxFrontMatter:
 		return s, line, fmt.Errorf("the front matter is larger than %d KiB; move text to the body", maxFrontMatter>>10)
 	}
-	var front struct {
-		Name        string `yaml:"name"`
-		Description string `yaml:"description"`
+	s, at, err := frontMatter(text[:end[0]])
+	s.Body = strings.TrimSpace(text[end[1]:])
+	return s, line + at, err
+}
+
+// frontMatter takes the name and description from the syntax tree. Decoding would
+// expand aliases, with which a few lines can take for ever.
+func frontMatter(text string) (s Skill, line int, err error) {
+	file, err := parser.ParseBytes([]byte(text), 0)
+	if e, ok := errors.AsType[yaml.Error](err); ok && e.GetToken() != nil {
+		return s, e.GetToken().Position.Line, fmt.Errorf("%s; write each key once, and put quotes round a value that has a colon or a bracket", e.GetMessage())
 	}
-	if err := yaml.Unmarshal([]byte(text[:end[0]]), &front); err != nil {
-		message := err.Error()
-		if e, ok := errors.AsType[yaml.Error](err); ok && e.GetToken() != nil {
-			message, line = e.GetMessage(), line+e.GetToken().Position.Line
-		}
-		if _, ok := errors.AsType[*yaml.TypeError](err); ok {
-			message = "name and description must be text"
-		}
-		message, _, _ = strings.Cut(message, "\n")
-		return s, line, fmt.Errorf("%s; write key: value, and put quotes round a value that has a colon or a bracket", message)
+	if err != nil || len(file.Docs) == 0 || file.Docs[0].Body == nil {
+		return s, 1, err
 	}
-	return Skill{
-		Name:        strings.TrimSpace(front.Name),
-		Description: strings.TrimSpace(front.Description),
-		Body:        strings.TrimSpace(text[end[1]:]),
-	}, 0, nil
+	mapping, ok := file.Docs[0].Body.(*ast.MappingNode)
+	if !ok {
+		return s, 1, errors.New("the front matter must be lines of key: value")
+	}
+	fields := map[string]*string{"name": &s.Name, "description": &s.Description}
+	for _, pair := range mapping.Values {
+		key := pair.Key.GetToken()
+		field := fields[key.Value]
+		if field == nil {
+			continue
+		}
+		switch value := pair.Value.(type) {
+		case *ast.NullNode:
+		case *ast.LiteralNode:
+			*field = strings.TrimSpace(value.Value.Value)
+		case *ast.StringNode, *ast.IntegerNode, *ast.FloatNode, *ast.BoolNode:
+			*field = strings.TrimSpace(value.GetToken().Value)
+		default:
+			return s, key.Position.Line, fmt.Errorf("%s must be text; put quotes round it", key.Value)
+		}
+	}
+	return s, 0, nil
 }

@@ -36,6 +36,7 @@ type printer struct {
 	space  bool   // a space is owed
 	marker string // owed at the start of a heading or an item
 	pre    int    // depth in preformatted text
+	inCell bool   // in a table's cell, where blocks do not break the row
 }
 
 func (p *printer) children(n *html.Node) {
@@ -83,7 +84,10 @@ func (p *printer) element(n *html.Node) {
 		p.pre--
 	case atom.Td, atom.Th:
 		p.text(" | ") // for an empty cell too, or columns would shift
+		outer := p.inCell
+		p.inCell = true
 		p.children(n)
+		p.inCell = outer
 	case atom.Img:
 		if alt, _ := attribute(n, "alt"); alt != "" {
 			p.text(" " + alt + " ")
@@ -104,13 +108,16 @@ func (p *printer) element(n *html.Node) {
 }
 
 func (p *printer) block(n *html.Node, breaks int, marker string) {
-	p.breaks = max(p.breaks, breaks)
+	if p.inCell && n.DataAtom != atom.Tr && n.DataAtom != atom.Pre {
+		breaks = 0
+	}
+	p.breaks, p.space = max(p.breaks, breaks), true
 	if marker != "" {
 		p.marker = marker
 		defer func() { p.marker = "" }()
 	}
 	p.children(n)
-	p.breaks = max(p.breaks, breaks)
+	p.breaks, p.space = max(p.breaks, breaks), true
 }
 
 // link returns where n leads, if that is another page that could be fetched.

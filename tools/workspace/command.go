@@ -35,10 +35,6 @@ func (f *Folder) run(ctx context.Context, root *os.Root, in commandArgs) (tools.
 	if strings.TrimSpace(in.Command) == "" || len(in.Command) > maxCommand || strings.Contains(in.Command, "\x00") {
 		return tools.Result{}, fmt.Errorf("the command must be text of 1 to %d bytes; put a long script in a file", maxCommand)
 	}
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	defer context.AfterFunc(f.life, cancel)()
-
 	box, err := findSandbox()
 	if err != nil && !c.Unsandboxed {
 		return tools.Result{}, fmt.Errorf("no command can run, because there is no sandbox: %w. "+

@@ -73,7 +73,7 @@ func (c Config) Validate() error {
 // of its methods are written for a model to read.
 type Folder struct {
 	config Config
-	life   context.Context // ends with Close, and stops commands
+	life   context.Context // ends with Close, and stops commands and searches
 	end    context.CancelFunc
 
 	inUse sync.RWMutex // read-locked by each operation, so that Close waits for them

@@ -117,6 +117,27 @@ func compile(in searchArgs) (*regexp.Regexp, error) {
 	return pattern, nil
 }
 
+// match finds pattern in line. A minified file's one line can take minutes to
+// search, so a long one is fed through a reader that ends with ctx.
+func match(ctx context.Context, pattern *regexp.Regexp, line string) []int {
+	if len(line) <= maxPage {
+		return pattern.FindStringIndex(line)
+	}
+	return pattern.FindReaderIndex(cancellable{ctx, strings.NewReader(line)})
+}
+
+type cancellable struct {
+	ctx  context.Context
+	text *strings.Reader
+}
+
+func (c cancellable) ReadRune() (rune, int, error) {
+	if err := c.ctx.Err(); err != nil {
+		return 0, 0, err
+	}
+	return c.text.ReadRune()
+}
+
 // report is a bounded list of lines, and notes on what it lacks.
 type report struct {
 	lines, notes []string
@@ -138,7 +159,7 @@ func (r *report) addMatches(ctx context.Context, pattern *regexp.Regexp, name, t
 	for line := range strings.Lines(toLF.Replace(text)) {
 		n++
 		line = strings.TrimSuffix(line, "\n")
-		at := pattern.FindStringIndex(line)
+		at := match(ctx, pattern, line)
 		if ctx.Err() != nil || at != nil && !r.add(fmt.Sprintf("%s:%d: %s", shown(name), n, excerpt(line, at[0]))) {
 			return false
 		}

@@ -40,6 +40,9 @@ func define[In any](name, description string, effect tools.Effect, template stri
 			return tools.Result{}, err
 		}
 		defer release()
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		defer context.AfterFunc(f.life, cancel)()
 		return method(f, ctx, root, in)
 	})
 	t.Source, t.Effect, t.Repeatable, t.ConfirmTemplate = "workspace", effect, effect != tools.Read, template

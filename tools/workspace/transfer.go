@@ -154,7 +154,7 @@ func (f *Folder) Export(dir string, paths []string) ([]string, error) {
 }
 
 // Import copies files of this machine to the top of the workspace, and returns
-// their names there, in order. It overwrites nothing, as [Folder.Export] does not,
+// their names there, in order. Like [Folder.Export] it overwrites nothing,
 // and leaves alone a file that is there itself. The paths are not confined: they
 // must come from the application, never from a model.
 func (f *Folder) Import(files []string) ([]string, error) {
