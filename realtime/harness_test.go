@@ -47,6 +47,7 @@ type call struct {
 	text    *rt.TextModel
 	caller  *rt.Caller
 	session *realtime.Session
+	who     realtime.Call
 	// bookTakes is how long the book tool runs.
 	bookTakes time.Duration
 
@@ -65,6 +66,7 @@ func withCall(t *testing.T, test func(c *call)) {
 	synctest.Test(t, func(t *testing.T) {
 		c := &call{
 			T: t, server: &rt.Server{Reply: voice}, text: &rt.TextModel{},
+			who:    realtime.Call{Variables: map[string]string{"customer": "c-42"}, Secrets: map[string]string{"session": secret}},
 			caller: &rt.Caller{In: phone, Out: phone, FlushReturnsMarks: true}, done: make(chan struct{}),
 		}
 		defer c.server.Close()
@@ -133,9 +135,7 @@ func (c *call) bookTool() tools.Tool {
 
 func (c *call) start() {
 	c.Helper()
-	s, err := c.agent.NewSession(c.caller, realtime.Call{
-		Variables: map[string]string{"customer": "c-42"}, Secrets: map[string]string{"session": secret},
-	})
+	s, err := c.agent.NewSession(c.caller, c.who)
 	if err != nil {
 		c.Fatal(err)
 	}
@@ -165,6 +165,50 @@ func (c *call) say(text string, d time.Duration) {
 	c.server.Script(rt.Transcript{Text: text, Delay: 200 * ms})
 	c.caller.Speak(d)
 	time.Sleep(d)
+}
+
+// onWords has the voice model answer words that begin so, once, with calls.
+func (c *call) onWords(words string, calls ...tools.Call) {
+	otherwise := c.server.Reply
+	c.server.Reply = func(r rt.Request) rt.Reply {
+		if last := r.Last(); r.ToolChoice != "none" && last.Role == "user" && strings.HasPrefix(last.Text, words) {
+			return rt.Reply{Calls: calls}
+		}
+		return otherwise(r)
+	}
+}
+
+// said returns all that the caller has heard.
+func (c *call) said() string {
+	var lines []string
+	for _, e := range c.all(realtime.AssistantSaid, "") {
+		lines = append(lines, e.Text)
+	}
+	return strings.Join(lines, "\n")
+}
+
+// told returns the text of the voice model's newest conversation.
+func (c *call) told() string {
+	var lines []string
+	sessions := c.server.Sessions()
+	for _, item := range sessions[len(sessions)-1].Conversation {
+		lines = append(lines, item.Text)
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (c *call) has(what, text, part string) {
+	c.Helper()
+	if !strings.Contains(text, part) {
+		c.Errorf("%s lacks %q:\n%s", what, part, text)
+	}
+}
+
+func (c *call) lacks(what, text, part string) {
+	c.Helper()
+	if strings.Contains(text, part) {
+		c.Errorf("%s has %q:\n%s", what, part, text)
+	}
 }
 
 // is reports whether e has a type and, if one is given, a name or status.
