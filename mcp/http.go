@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net"
 	"net/http"
 	"net/http/httptrace"
 	"sync/atomic"
@@ -16,7 +17,11 @@ import (
 	"github.com/mark3labs/mcp-go/client/transport"
 )
 
-const maxHeaders = 64 << 10
+const (
+	maxHeaders = 64 << 10
+	// dialTimeout lets a write that cannot connect fail before the gate calls it unknown.
+	dialTimeout = 5 * time.Second
+)
 
 // httpCarrier is mcp-go's streamable HTTP transport, and the RoundTripper beneath it.
 type httpCarrier struct {
@@ -48,7 +53,7 @@ func openHTTP(c *conn) (carrier, error) {
 
 func newTransport() *http.Transport {
 	return &http.Transport{
-		Proxy: http.ProxyFromEnvironment, TLSHandshakeTimeout: 10 * time.Second,
+		Proxy: http.ProxyFromEnvironment, DialContext: (&net.Dialer{Timeout: dialTimeout}).DialContext, TLSHandshakeTimeout: dialTimeout,
 		IdleConnTimeout: time.Minute, MaxIdleConnsPerHost: 16, MaxResponseHeaderBytes: maxHeaders,
 	}
 }

@@ -43,8 +43,16 @@ func trimmed(said string) string {
 
 // isPlainNo is stricter than [consent.Judge], for which "I don't know" and "no idea" are a no.
 func isPlainNo(said string, languages []string) bool {
-	words := unpadded(numerals.Words(said))
-	return len(words) > 0 && !slices.ContainsFunc(words, func(w string) bool { return consent.Judge(w, languages) != consent.No })
+	no := false
+	for _, word := range numerals.Words(said) {
+		switch verdict := consent.Judge(word, languages); {
+		case verdict == consent.No:
+			no = true
+		case verdict == consent.Yes || !slices.Contains(padding, word):
+			return false
+		}
+	}
+	return no
 }
 
 // readNumber allows one word of the question after the number, as in "four people".

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/mark3labs/mcp-go/client/transport"
@@ -44,7 +45,8 @@ type child struct {
 	// exited is closed once the whole group is gone. Only then may stderr be read.
 	exited chan struct{}
 	stderr tail
-	eof    chan struct{}
+	eof    chan struct{} // closed once its output has been read to the end
+	atEOF  sync.Once
 }
 
 // exitError says how a child ended.
@@ -166,9 +168,8 @@ func (p childOutput) Read(b []byte) (int, error) {
 	} else if p.line += n; p.line > maxMessage {
 		err = fmt.Errorf("it sent a message of over %d MiB", maxMessage>>20)
 	}
-	if err != nil && p.line >= 0 {
-		p.line = -1
-		close(p.eof)
+	if err != nil {
+		p.atEOF.Do(func() { close(p.eof) })
 		p.lost(fmt.Errorf("its output ended: %w", err))
 	}
 	return n, err
