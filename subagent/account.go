@@ -29,7 +29,7 @@ func account(result Result) string {
 		changes = []string{"No action was completed."}
 	}
 	for _, step := range result.Steps {
-		if !step.Write && step.Result.Outcome == tools.Success && result.Status != Withheld && !isAside(step.Call) {
+		if !step.Write && step.Result.Outcome == tools.Success && result.Status != Withheld && !slices.Contains(asides, step.Call.Name) {
 			found = " Last looked up: " + describe(step)
 		}
 	}
@@ -52,11 +52,6 @@ func changesOf(r Result, quote bool) (changes []string) {
 		changes = append(changes, changesOf(child, quote && child.Status != Withheld)...)
 	}
 	return changes
-}
-
-// isAside reports whether a call was only the agent's own bookkeeping.
-func isAside(call tools.Call) bool {
-	return slices.Contains([]string{"write_todos", "report_progress", "load_skill", "agents_list", "create_agent"}, call.Name)
 }
 
 func describe(step Step) string {

@@ -55,7 +55,8 @@ type Agent struct {
 
 	// Mode says what needs the user's yes. It is never wider than the parent's.
 	Mode tools.Mode
-	// Ceiling is the most sensitive data that its model may see. Zero is no limit.
+	// Ceiling is the most sensitive data that its model may see. Zero is no limit
+	// or, for a child that inherits its parent's model, the parent's.
 	Ceiling tools.Level
 
 	// HandoffInstructions is appended to the handoff tool's description.

@@ -55,7 +55,7 @@ func (r *run) answer(ctx context.Context, msg llm.Message, last bool) {
 			work := r.delegate(ctx, d, o, &room)
 			children.Go(func() { r.show(o, work) })
 		default:
-			r.show(o, func() tools.Result { return r.task.Gate.Run(ctx, r.offer.set, call) })
+			r.show(o, func() tools.Result { return r.use(ctx, call) })
 		}
 	}
 	children.Wait()
@@ -86,6 +86,9 @@ func (r *run) record(o outcome) {
 	for _, child := range o.children {
 		result.Children, r.received = append(result.Children, child), append(r.received, child.Files...)
 		r.block(child.blocked...)
+		if child.Status != Withheld {
+			r.taint.Raise(child.Level)
+		}
 	}
 }
 

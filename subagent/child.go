@@ -16,7 +16,7 @@ import (
 const (
 	// maxParallel bounds the children that one reply starts.
 	maxParallel = 8
-	// maxChildResult bounds, in bytes, what a parent reads of one child.
+	// maxChildResult bounds, in bytes, what a parent reads of one call's children.
 	maxChildResult = 32 << 10
 
 	taskProperties = `"task":{"type":"string","description":"What to do, with every detail that it needs."},` +
@@ -65,6 +65,8 @@ func (r *run) delegate(ctx context.Context, d delegator, o *outcome, room *int) 
 		err = errors.New("say what is to be done")
 	case len(list) > *room:
 		err = fmt.Errorf("one reply may start %d agents at most", maxParallel)
+	case len(list[0].InputFiles) > 0:
+		err = r.seeDesk()
 	}
 	if err != nil {
 		return func() tools.Result { return refusal("Not run: " + err.Error()) }
@@ -79,7 +81,7 @@ func (r *run) delegate(ctx context.Context, d delegator, o *outcome, room *int) 
 		runs := make([]Result, len(list))
 		var all sync.WaitGroup
 		for i, a := range list {
-			all.Go(func() { results[i] = r.runChild(ctx, a, tasks[i], &runs[i]) })
+			all.Go(func() { results[i], runs[i] = r.runChild(ctx, a, tasks[i], maxChildResult/len(list)) })
 		}
 		all.Wait()
 		for _, run := range runs {
@@ -103,26 +105,31 @@ func (r *run) childTask(ctx context.Context, a assignment, call string) Task {
 	t.Scope = tools.ScopeOf(ctx)
 	t.Scope.Task += "." + strconv.Itoa(r.children)
 	t.Scope.Progress = r.task.Scope.Progress // the child sends its own event
+	// Its taint returns when its result is read. Any sooner, it would reach calls
+	// and siblings that have seen nothing of it.
+	t.Scope.Taint = nil
 	t.from = lineage{
 		root:   cmp.Or(r.task.from.root, &r.task.Scope),
-		budget: r.budget, depth: r.depth - 1, mode: r.mode, level: r.taint.Level(),
+		budget: r.budget, depth: r.depth - 1, mode: r.mode, level: r.taint.Level(), ceiling: r.ceiling,
 		disallowed: r.disallowed, instructions: a.instructions, awaited: true, parent: r.desk,
 	}
 	return t
 }
 
-// runChild returns what the parent's model reads, which is only the final result.
-func (r *run) runChild(ctx context.Context, a assignment, t Task, run *Result) tools.Result {
+// runChild returns what the parent's model reads, which is only the final result,
+// and the child's run, which is zero if it never began or was detached.
+func (r *run) runChild(ctx context.Context, a assignment, t Task, limit int) (tools.Result, Result) {
 	if err := r.equip(ctx, a, &t.from); err != nil {
-		return refusal("Not run: " + err.Error())
+		return refusal("Not run: " + err.Error()), Result{}
 	}
+	t.from.gate = r.task.from.gate.hold()
 	if a.agent.Background && t.Detach != nil {
-		return r.detach(a.agent, t)
+		return detach(a.agent, t), Result{}
 	}
-	*run = a.agent.Run(ctx, t)
+	run := a.agent.Run(ctx, t)
 	result := tools.Result{Outcome: tools.Failure, Text: run.Text, Files: run.Files}
-	if len(result.Text) > maxChildResult {
-		result.Text = strings.ToValidUTF8(result.Text[:maxChildResult], "") + " [cut short]"
+	if len(result.Text) > limit {
+		result.Text = strings.ToValidUTF8(result.Text[:limit], "") + " [cut short]"
 	}
 	if len(run.Files) > 0 {
 		result.Text += "\nFiles now in your workspace: " + strings.Join(run.Files, ", ")
@@ -135,12 +142,12 @@ func (r *run) runChild(ctx context.Context, a assignment, t Task, run *Result) t
 	case Failed:
 		r.emit(Event{Kind: Warned, Text: run.Err.Error()})
 	}
-	return result
+	return result, run
 }
 
 // detach gives a child to whoever gave the parent its task. From then on it has
 // that one's way to the user, and its result goes there.
-func (r *run) detach(a *Agent, t Task) tools.Result {
+func detach(a *Agent, t Task) tools.Result {
 	id := t.Scope.Task
 	t.Scope = *t.from.root
 	t.Scope.Task, t.from.root, t.from.awaited, t.from.parent = id, nil, false, nil
@@ -150,6 +157,7 @@ func (r *run) detach(a *Agent, t Task) tools.Result {
 	})
 	if err != nil {
 		t.from.desk.release()
+		t.from.gate.release()
 		return refusal(err.Error())
 	}
 	return tools.Result{Outcome: tools.Success, Text: "Started in the background as task " + id + ". The user will be told its result, and you will not."}

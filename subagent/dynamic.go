@@ -15,7 +15,7 @@ const (
 	modelProperty    = `"model":{"type":"string","description":"A model's name. Leave it out for your own."}`
 	recipeProperties = `"instructions":{"type":"string","maxLength":8000,"description":"Its role, and how to work."},` + modelProperty +
 		`,"tools":{"type":"array","items":{"type":"string"},"description":"Names of your tools. Leave it out for all that only read."}`
-	delegateParameters = `{"type":"object","properties":{` + taskProperties + `,` + recipeProperties + `},"required":["task"]}`
+	delegateParameters = `{"type":"object","properties":{` + taskProperties + `,` + recipeProperties + `},"required":["task"],` + closed
 	llmTaskParameters  = `{"type":"object","properties":{"prompt":{"type":"string"},"system":{"type":"string"},` + modelProperty + `},"required":["prompt"]}`
 )
 
@@ -80,7 +80,7 @@ func (r *run) improvise(o *offer, name string, how recipe, arguments []byte) ([]
 // offspring returns an agent with its maker's limits, and no tools of its own.
 func (r *run) offspring(name string) *Agent {
 	a := r.agent
-	return &Agent{Name: name, InheritTools: true, Ceiling: a.Ceiling, MaxIterations: a.MaxIterations, Timeout: a.Timeout}
+	return &Agent{Name: name, InheritTools: true, Ceiling: r.ceiling, MaxIterations: a.MaxIterations, Timeout: a.Timeout}
 }
 
 // modelNamed returns nil for no name, which inherits.
@@ -128,7 +128,7 @@ func (r *run) llmTask(arguments []byte) ([]assignment, error) {
 	model, err := r.modelNamed(in.Model)
 	agent := &Agent{
 		Name: "llm_task", Instructions: in.System, Model: model, bare: true, NoTranscript: true,
-		Ceiling: r.agent.Ceiling, Timeout: r.agent.Timeout,
+		Ceiling: r.ceiling, Timeout: r.agent.Timeout,
 	}
 	return []assignment{{agent: agent, Task: in.Prompt}}, err
 }

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/rtvoice/rtvoice/subagent/llm"
+	"github.com/rtvoice/rtvoice/tools"
 )
 
 // EventKind says what an [Event] reports.
@@ -31,6 +32,9 @@ type Event struct {
 	// Task and Agent name the run, and ParentTask and ParentCall what started it.
 	Task, Agent            string
 	ParentTask, ParentCall string
+	// Level is the run's taint. Only Progressed and TodoChanged keep to the user's
+	// ceiling, so check it before showing them any other event's contents.
+	Level tools.Level
 
 	Text     string
 	Step     Step
@@ -44,15 +48,23 @@ type Event struct {
 }
 
 // emit may be called from any of the run's goroutines.
-func (r *run) emit(e Event) {
-	e.Task, e.Agent = r.task.Scope.Task, r.agent.Name
+// Nothing follows Ended, although a tool that was left behind may still report.
+func (r *run) emit(e Event) (sent bool) {
+	r.emitting.Lock()
+	defer r.emitting.Unlock()
+	if r.ended {
+		return false
+	}
+	r.ended = e.Kind == Ended
+	e.Task, e.Agent, e.Level = r.task.Scope.Task, r.agent.Name, r.taint.Level()
 	e.ParentTask, e.ParentCall = r.task.ParentTask, r.task.ParentCall
 	if r.task.Observe != nil {
-		r.task.Observe(e)
+		_ = contain("an observer", func() error { r.task.Observe(e); return nil }) // on a child's goroutine nobody else could
 	}
 	if r.handler != nil {
 		r.handler.put(e)
 	}
+	return true
 }
 
 // stream passes on a piece of a reply.

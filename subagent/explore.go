@@ -14,7 +14,7 @@ import (
 const (
 	exploreParameters = `{"type":"object","properties":{"question":{"type":"string","minLength":1},` +
 		`"path":{"type":"string","description":"A folder of the workspace. Leave it out for all of it."},` +
-		`"depth":{"enum":["quick","medium","thorough"]}},"required":["question"]}`
+		`"depth":{"enum":["quick","medium","thorough"]}},"required":["question"],` + closed
 	readerInstructions = "You are one of several readers of a folder. Answer from your share of its files, and name " +
 		"the files that you rely on. Say so if your share has nothing on the question. Ask the user nothing."
 	// maxListed bounds the names that a reader is given.
@@ -34,12 +34,13 @@ func (r *run) exploreTool(o *offer) delegator {
 		reads := slices.DeleteFunc(slices.Clone(o.ordinary), func(t tools.Tool) bool {
 			return t.Source != workspaceSource || t.Effect != tools.Read
 		})
-		level := r.desk.config.Level
-		if len(reads) == 0 || !r.agent.Ceiling.Admits(level) {
+		if len(reads) == 0 {
 			return nil, errors.New("you may not read the workspace")
 		}
-		r.taint.Raise(level) // the files' names are data too
 		files, err := r.desk.Files(cmp.Or(in.Path, "."))
+		if err := r.seeDesk(); err != nil { // the files' names are data too
+			return nil, err
+		}
 		if err != nil || len(files) == 0 {
 			return nil, cmp.Or(err, errors.New("that folder has no files"))
 		}

@@ -1,48 +1,16 @@
 package subagent
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
-	"sync/atomic"
 
 	"github.com/rtvoice/rtvoice/tools"
-	"github.com/rtvoice/rtvoice/tools/workspace"
 )
-
-// workspaceSource is the Source of a workspace's tools.
-const workspaceSource = "workspace"
-
-// desk is a workspace that several runs may be using. The last to leave closes it.
-type desk struct {
-	*workspace.Folder
-	config workspace.Config
-	users  atomic.Int32
-}
-
-// newDesk returns nil for a task that has no workspace and no files to read.
-func newDesk(c *workspace.Config, hasInputs bool) *desk {
-	if c == nil && !hasInputs {
-		return nil
-	}
-	if c == nil {
-		c = &workspace.Config{ReadOnly: true}
-	}
-	d := &desk{Folder: workspace.New(*c), config: *c}
-	d.users.Store(1)
-	return d
-}
-
-func (d *desk) release() {
-	if d != nil && d.users.Add(-1) == 0 {
-		_ = d.Close() // at worst a scratch folder is left behind
-	}
-}
-
-func writable(c *workspace.Config) bool { return c != nil && !c.ReadOnly }
 
 // takeFiles brings in the application's files and those of a resumed task, and
 // returns the names of all that the task was given.
@@ -53,8 +21,10 @@ func (r *run) takeFiles() (names []string, err error) {
 			return nil, err
 		}
 	}
-	if t.Resume != nil && len(t.Resume.Files) > 0 && r.desk != nil && r.desk.config.Dir == "" {
-		earlier, err := r.desk.Import(t.Resume.Files)
+	if t.Resume != nil && r.desk != nil && !r.desk.lasting() {
+		// A child's paths are a model's names in a workspace, and mean nothing on this machine.
+		paths := slices.DeleteFunc(slices.Clone(t.Resume.Files), func(p string) bool { return !filepath.IsAbs(p) })
+		earlier, err := r.desk.Import(paths)
 		if err != nil {
 			r.warn(fmt.Errorf("the files of task %s could not be brought back: %w", t.Resume.ID, err))
 		}
@@ -70,7 +40,7 @@ func (r *run) equip(ctx context.Context, a assignment, child *lineage) (err erro
 		if r.desk == nil {
 			return errors.New("you have no workspace, so you can give no input_files")
 		}
-		if child.inputs, err = r.desk.Check(a.InputFiles); err != nil {
+		if child.inputs, err = r.desk.check(child.level, a.InputFiles); err != nil {
 			return err
 		}
 	}
@@ -80,7 +50,7 @@ func (r *run) equip(ctx context.Context, a assignment, child *lineage) (err erro
 		return nil
 	}
 	child.desk = newDesk(a.agent.Workspace, len(child.inputs) > 0)
-	if err = r.transfer(ctx, child.desk, child.inputs); err != nil {
+	if err = r.transfer(ctx, child.desk, child.inputs, child.level); err != nil {
 		child.desk.release()
 	}
 	return err
@@ -95,26 +65,28 @@ func (r *run) returnsFiles() bool {
 	case from.awaited:
 		return from.parent != nil
 	}
-	return r.task.OutputDir != "" || r.desk.config.Dir != ""
+	return r.task.OutputDir != "" || r.desk.lasting()
 }
 
 // deliver hands back the files of a task that is ending. Its errors are for the model.
 func (r *run) deliver(ctx context.Context, paths []string) (err error) {
-	if len(paths) == 0 || !r.returnsFiles() || !r.task.Scope.Ceiling.Admits(r.taint.Level()) {
+	if len(paths) == 0 || !r.returnsFiles() {
 		return nil
 	}
-	if paths, err = r.desk.Check(slices.Compact(slices.Sorted(slices.Values(paths)))); err != nil {
+	if err := r.seeDesk(); err != nil {
 		return err
 	}
-	switch {
-	case r.task.from.awaited:
-		err = r.transfer(ctx, r.task.from.parent, paths)
-	case r.task.OutputDir != "":
-		paths, err = r.desk.Export(r.task.OutputDir, paths)
-	default:
-		for i := range paths {
-			paths[i] = filepath.Join(r.desk.config.Dir, paths[i])
-		}
+	level := r.taint.Level()
+	if !r.task.Scope.Ceiling.Admits(level) {
+		return nil // the whole result will be withheld
+	}
+	if paths, err = r.desk.check(level, slices.Sorted(slices.Values(paths))); err != nil {
+		return err
+	}
+	if r.task.from.awaited {
+		err = r.transfer(ctx, r.task.from.parent, paths, level)
+	} else {
+		paths, err = r.export(paths, level)
 	}
 	if err == nil {
 		r.result.Files = paths
@@ -122,17 +94,39 @@ func (r *run) deliver(ctx context.Context, paths []string) (err error) {
 	return err
 }
 
-// transfer copies files to another run's workspace. Into a lasting folder that is
-// an edit like any other, and goes through the gate.
-func (r *run) transfer(ctx context.Context, to *desk, paths []string) error {
-	switch {
-	case len(paths) == 0 || to == r.desk || to.config.Dir != "" && to.config.Dir == r.desk.config.Dir:
-		return nil
-	case to.config.Dir == "":
-		return r.desk.CopyTo(to.Folder, paths)
+// export returns where the files are on this machine, once they are in the output folder.
+func (r *run) export(paths []string, level tools.Level) (exported []string, err error) {
+	dir, err := filepath.Abs(cmp.Or(r.task.OutputDir, r.desk.config.Dir))
+	if err != nil {
+		return nil, err
 	}
-	save := builtin("save_files", "", `{"type":"object"}`,
-		func(context.Context, struct{}) (string, error) { return "", r.desk.CopyTo(to.Folder, paths) })
+	if r.task.OutputDir == "" {
+		for _, path := range paths {
+			exported = append(exported, filepath.Join(dir, path))
+		}
+		return exported, nil
+	}
+	err = r.desk.upTo(level, func() (err error) {
+		exported, err = r.desk.Export(dir, paths)
+		return err
+	})
+	return exported, err
+}
+
+// transfer copies files of that level to another run's workspace. Into a lasting
+// folder that is an edit like any other, and goes through the gate.
+func (r *run) transfer(ctx context.Context, to *desk, paths []string, level tools.Level) error {
+	copyFiles := func() error { return r.desk.upTo(level, func() error { return r.desk.CopyTo(to.Folder, paths) }) }
+	switch {
+	case len(paths) == 0 || to == r.desk || to.lasting() && to.config.Dir == r.desk.config.Dir:
+		return nil
+	case !to.lasting():
+		to.raise(level)
+		return copyFiles()
+	case to.config.ReadOnly:
+		return errors.New("its workspace is read-only, and can take no files")
+	}
+	save := builtin("save_files", "", `{"type":"object"}`, func(context.Context, struct{}) (string, error) { return "", copyFiles() })
 	save.Effect, save.Repeatable, save.Confirm, save.Ceiling = tools.Edit, true, true, to.config.Level
 	set, err := tools.NewSet(save)
 	if err != nil {

@@ -25,7 +25,6 @@ type handler struct {
 	mu    sync.Mutex
 	queue []Event
 	busy  bool
-	ended bool
 }
 
 // handlers joins those of one conversation.
@@ -62,16 +61,12 @@ func newHandler(ctx context.Context, a *Agent, t Task) *handler {
 func (h *handler) put(e Event) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.ended { // a tool that was left behind at its timeout may still report
-		return
-	}
-	h.ended = e.Kind == Ended
-	if n := len(h.queue); n >= backlog && !h.ended {
+	if n := len(h.queue); n >= backlog && e.Kind != Ended {
 		if last := &h.queue[n-1]; last.Kind == Dropped {
 			last.Count++
 			return
 		}
-		e = Event{Kind: Dropped, Count: 1, Task: e.Task, Agent: e.Agent, ParentTask: e.ParentTask, ParentCall: e.ParentCall}
+		e = Event{Kind: Dropped, Count: 1, Task: e.Task, Agent: e.Agent, ParentTask: e.ParentTask, ParentCall: e.ParentCall, Level: e.Level}
 	}
 	h.queue = append(h.queue, e)
 	if !h.busy {

@@ -12,6 +12,9 @@ import (
 )
 
 const (
+	// closed ends a schema whose limits matter. Go would read "Depth" as depth, unchecked.
+	closed = `"additionalProperties":false}`
+
 	clarifyParameters = `{"type":"object","properties":{"question":{"type":"string"},"unanswered":{"type":"boolean",` +
 		`"description":"True if their last reply did not answer this question."}},"required":["question"]}`
 	doneParameters = `{"type":"object","properties":{"result":{"type":"string"}},"required":["result"]}`
@@ -43,7 +46,8 @@ func listed(name, description, schema string) tools.Tool {
 	}
 }
 
-// refresh brings the offer up to date. A source that fails costs only its own tools.
+// refresh brings the offer up to date. A source that fails costs only its own
+// tools, and a tool that is unusable only itself.
 func (r *run) refresh(ctx context.Context) (err error) {
 	a := r.agent
 	if r.offer != nil && len(a.Sources) == 0 && !a.Dynamic.CreateAgent {
@@ -55,10 +59,20 @@ func (r *run) refresh(ctx context.Context) (err error) {
 		if err != nil && ctx.Err() == nil {
 			r.warn(err)
 		}
-		found = append(found, list...)
+		found = append(found, usable(list, r.warn)...)
 	}
 	r.offer, err = r.assemble(found, r.roster(ctx))
 	return err
+}
+
+func usable(list []tools.Tool, warn func(error)) []tools.Tool {
+	return slices.DeleteFunc(slices.Clone(list), func(t tools.Tool) bool {
+		_, err := tools.NewSet(t)
+		if err != nil {
+			warn(err)
+		}
+		return err != nil
+	})
 }
 
 func (r *run) warn(err error) {
@@ -102,11 +116,15 @@ func (r *run) assemble(found []tools.Tool, made []madeAgent) (*offer, error) {
 		listed(llm.ClarifyTool, "Ask the user one question. Returns their words.", clarifyParameters),
 		listed(llm.DoneTool, "End the task with its result for the user.", done))
 
-	for _, t := range o.ordinary {
-		if t.Source == "" && slices.ContainsFunc(own, func(b tools.Tool) bool { return tools.LegalName(b.Name) == tools.LegalName(t.Name) }) {
-			return nil, fmt.Errorf("the tool %q has the name of a built-in tool or a child; rename it", t.Name)
-		}
+	taken := make(map[string]bool, len(own))
+	for _, t := range own {
+		taken[tools.LegalName(t.Name)] = true
 	}
+	hidden := func(t tools.Tool) bool { return t.Source == "" && taken[tools.LegalName(t.Name)] }
+	if i := slices.IndexFunc(a.Tools, hidden); i >= 0 {
+		return nil, fmt.Errorf("the tool %q has the name of a built-in tool or a child; rename it", a.Tools[i].Name)
+	}
+	o.ordinary = slices.DeleteFunc(o.ordinary, hidden) // inherited, and so not the agent's to rename
 	var err error
 	o.set, err = tools.NewSet(slices.Concat(o.ordinary, own)...)
 	return o, err

@@ -22,7 +22,7 @@ type TodoItem struct {
 
 const todoParameters = `{"type":"object","properties":{"todos":{"type":"array","maxItems":30,"items":{"type":"object",` +
 	`"properties":{"text":{"type":"string","minLength":1},"status":{"enum":["pending","in_progress","completed"]}},` +
-	`"required":["text","status"]}}},"required":["todos"]}`
+	`"required":["text","status"],` + closed + `}},"required":["todos"],` + closed
 
 func (r *run) todoTool() tools.Tool {
 	return builtin("write_todos", "Replace your todo list, which the user sees. Word each item as it could be said aloud, "+
@@ -51,8 +51,7 @@ func (r *run) progress(text string) {
 	if text = r.report(text); text == "" || !r.mayShow() {
 		return
 	}
-	r.emit(Event{Kind: Progressed, Text: text})
-	if tell := r.task.Scope.Progress; tell != nil {
+	if tell := r.task.Scope.Progress; r.emit(Event{Kind: Progressed, Text: text}) && tell != nil {
 		tell(text)
 	}
 }

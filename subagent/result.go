@@ -34,7 +34,7 @@ type Result struct {
 	// Text is the agent's result or, unless Status is Done, an account of why it
 	// stopped and of what it had already done. It is fit to tell the user.
 	Text string `json:"text"`
-	// Files are those that the agent named in done: paths on this machine or, for
+	// Files are those that the agent named in done: absolute paths on this machine or, for
 	// a child, in its parent's workspace.
 	Files []string `json:"files,omitempty"`
 	// Err is the cause of a failure, for the operator.

@@ -1,6 +1,7 @@
 package subagent
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -18,13 +19,14 @@ const (
 
 	createParameters = `{"type":"object","properties":{"name":{"type":"string","minLength":1,"maxLength":64},` +
 		`"description":{"type":"string","maxLength":500,"description":"What to hand to it."},` + recipeProperties +
-		`},"required":["name","description","instructions"]}`
+		`},"required":["name","description","instructions"],` + closed
 )
 
-var reservedNames = []string{
-	llm.ClarifyTool, llm.DoneTool, "write_todos", "report_progress", "load_skill",
-	"delegate", "create_agent", "llm_task", "agents_list", "explore",
-}
+var (
+	// asides are the built-in tools that are only an agent's own bookkeeping.
+	asides        = []string{"write_todos", "report_progress", "load_skill", "create_agent", "agents_list"}
+	reservedNames = append([]string{llm.ClarifyTool, llm.DoneTool, "delegate", "llm_task", "explore"}, asides...)
+)
 
 // madeAgent is one that create_agent has made.
 type madeAgent struct {
@@ -84,7 +86,7 @@ func (r *run) create(ctx context.Context, o *offer, m madeAgent) (string, error)
 	m.Name, m.level = tools.LegalName(m.Name), r.taint.Level()
 	_, noModel := r.modelNamed(m.Model)
 	_, noTools := r.grant(o, m.Tools)
-	if err := errors.Join(noModel, noTools); err != nil {
+	if err := cmp.Or(noModel, noTools); err != nil {
 		return "", err
 	}
 	all, ok := rosterOf(ctx)

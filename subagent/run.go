@@ -40,6 +40,7 @@ type run struct {
 	task       Task
 	model      llm.Model
 	mode       tools.Mode
+	ceiling    tools.Level
 	depth      int // the levels of agents that may be added beneath it
 	disallowed []string
 	desk       *desk // nil without a workspace
@@ -52,6 +53,9 @@ type run struct {
 	taint   tools.Taint
 	mu      sync.Mutex
 	blocked []string
+
+	emitting sync.Mutex // keeps the run's events in one order for all who get them
+	ended    bool
 
 	// The rest belongs to the goroutine that called Run.
 	result   Result
@@ -70,9 +74,11 @@ func (a *Agent) Run(ctx context.Context, t Task) Result {
 	if a == nil {
 		a = new(Agent) // which is refused for having no name
 	}
+	defer t.from.gate.release()
 	if t.Gate == nil {
-		t.Gate = new(tools.Gate)
-		defer t.Gate.Close() //nolint:errcheck // the task's own result stands
+		t.from.gate = new(ownGate).hold()
+		t.Gate = &t.from.gate.Gate
+		defer t.from.gate.release()
 	}
 	if t.Scope.Task == "" {
 		// To the gate, no id means no task. Nobody else can mark this one heard.
@@ -85,7 +91,7 @@ func (a *Agent) Run(ctx context.Context, t Task) Result {
 	r := a.newRun(t)
 	defer r.desk.release()
 	r.cancel, r.handler = cancel, newHandler(t.Gate.Context(ctx), a, t)
-	r.clock = workclock.Start(cmp.Or(a.Timeout, defaultTimeout), func() { r.stop(ending{status: TimedOut}) })
+	r.clock = workclock.Start(cmp.Or(max(a.Timeout, 0), defaultTimeout), func() { r.stop(ending{status: TimedOut}) })
 	defer r.clock.Stop()
 
 	r.emit(Event{Kind: Started, Text: t.Goal})
@@ -107,7 +113,7 @@ func (a *Agent) newRun(t Task) *run {
 		t.Steering = new(Steering)
 	}
 	r := &run{
-		agent: a, task: t, model: a.Model, depth: defaultDepth, desk: t.from.desk,
+		agent: a, task: t, model: a.Model, ceiling: a.Ceiling, depth: defaultDepth, desk: t.from.desk,
 		mode:       a.Mode.Within(cmp.Or(t.from.mode, t.Scope.Mode)),
 		disallowed: slices.Concat(t.from.disallowed, a.DisallowedTools),
 		budget:     newBudget(a, t.from.budget),
@@ -115,7 +121,7 @@ func (a *Agent) newRun(t Task) *run {
 		result:     Result{ID: t.Scope.Task, ParentCall: t.ParentCall, Agent: a.Name, Goal: t.Goal},
 	}
 	if r.model == nil {
-		r.model = t.Model
+		r.model, r.ceiling = t.Model, cmp.Or(a.Ceiling, t.from.ceiling)
 	}
 	if a.MaxDepth != nil {
 		r.depth = *a.MaxDepth
@@ -154,12 +160,19 @@ func (r *run) begin() error {
 	if err != nil {
 		return fmt.Errorf("subagent %q: %w", r.agent.Name, err)
 	}
-	if err := r.admit(r.taint.Level(), r.agent.Ceiling, r.agent.Name); err != nil {
-		r.stop(ending{status: Withheld})
-		return nil //nolint:nilerr // the user is told, and nothing has failed
-	}
-	r.result.History = append(r.result.History, llm.Message{Role: llm.User, Text: r.opening(inputs)})
+	r.hear(llm.Message{Role: llm.User, Text: r.opening(inputs)})
 	return nil
+}
+
+// hear adds a message from whoever gave the task, which is as tainted as they are
+// by now. If that is above the agent's ceiling, it ends the task instead.
+func (r *run) hear(m llm.Message) {
+	r.taint.Raise(r.task.Scope.Taint.Level())
+	if r.admit(r.taint.Level(), r.ceiling, r.agent.Name) != nil {
+		r.stop(ending{status: Withheld})
+		return
+	}
+	r.result.History = append(r.result.History, m)
 }
 
 // loop returns once ctx has ended, which it sees to itself if nothing else does.
@@ -182,11 +195,11 @@ func (r *run) step(ctx context.Context, last bool) {
 	ctx, abandon := context.WithCancel(ctx)
 	defer abandon()
 	for _, text := range r.task.Steering.begin(abandon) {
-		r.result.History = append(r.result.History, correction(text))
+		r.hear(correction(text))
 	}
 	var msg llm.Message
 	err := r.refresh(ctx)
-	if err == nil {
+	if err == nil && ctx.Err() == nil {
 		msg, err = r.generate(ctx)
 	}
 	switch {
@@ -251,7 +264,9 @@ func (r *run) conclude(ctx context.Context) Result {
 	if r.admit(result.Level, given.Ceiling, r.reader()) != nil {
 		result.Status, result.Err = Withheld, nil
 	}
-	if result.Status != Withheld {
+	if result.Status == Withheld {
+		result.Files = nil
+	} else {
 		given.Taint.Raise(result.Level)
 	}
 	if result.Status != Done {

@@ -1,6 +1,7 @@
 package subagent
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -49,7 +50,7 @@ func (a *Agent) validate(path []*Agent, valid map[*Agent]bool) error {
 			return err
 		}
 	}
-	err := errors.Join(a.checkLimits(), a.checkParts())
+	err := cmp.Or(a.checkLimits(), a.checkParts())
 	if err == nil {
 		_, err = a.newRun(Task{}).assemble(nil, nil)
 	}
@@ -93,7 +94,7 @@ func (a *Agent) checkParts() error {
 			errs = append(errs, fmt.Errorf("the model %q for agents made on the fly is nil or has no name", name))
 		}
 	}
-	return errors.Join(errs...)
+	return cmp.Or(errs...)
 }
 
 // check says what is wrong with the agent and the task together.
@@ -136,14 +137,21 @@ func (a *Agent) prepare(ctx context.Context, t Task, done map[*Agent]bool) error
 	return nil
 }
 
-func (r *run) connect(ctx context.Context, source tools.Source) ([]tools.Tool, error) {
-	if r.task.Gate == nil {
-		return source.Tools(ctx)
+func (r *run) connect(ctx context.Context, source tools.Source) (list []tools.Tool, err error) {
+	waiting := r.task.Gate != nil
+	if waiting {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, time.Second)
+		defer cancel()
 	}
-	ctx, cancel := context.WithTimeout(ctx, time.Second)
-	defer cancel()
-	list, _ := source.Tools(ctx) // the task will try again, and report it
-	return list, nil
+	err = contain("a source of tools", func() (err error) {
+		list, err = source.Tools(ctx)
+		return err
+	})
+	if waiting {
+		err = nil // the task will try again, and report it
+	}
+	return usable(list, func(error) {}), err
 }
 
 func (r *run) warm(ctx context.Context) (err error) {

@@ -1,6 +1,7 @@
 package subagent
 
 import (
+	"sync/atomic"
 	"time"
 
 	"github.com/rtvoice/rtvoice/subagent/llm"
@@ -59,13 +60,14 @@ type Task struct {
 }
 
 // lineage is what a child has from its parent, and cannot be given from outside.
-// It is zero for any other task.
 type lineage struct {
+	gate         *ownGate     // nil if the application owns the gate
 	root         *tools.Scope // that of the task which the user asked for
 	budget       *budget
 	depth        int // the levels that may still be added beneath the child
 	mode         tools.Mode
 	level        tools.Level
+	ceiling      tools.Level // the parent's, which goes with its model
 	disallowed   []string
 	instructions string
 	awaited      bool // the parent reads the result, and not the user
@@ -80,4 +82,24 @@ type lineage struct {
 type Turn struct {
 	Role llm.Role
 	Text string
+}
+
+// ownGate is the gate of a task that was given none. A background child may
+// outlive that task, so the last run to leave closes it.
+type ownGate struct {
+	tools.Gate
+	users atomic.Int32
+}
+
+func (g *ownGate) hold() *ownGate {
+	if g != nil {
+		g.users.Add(1)
+	}
+	return g
+}
+
+func (g *ownGate) release() {
+	if g != nil && g.users.Add(-1) == 0 {
+		_ = g.Close() // the task's own result stands
+	}
 }

@@ -14,7 +14,7 @@ import (
 func (r *run) scope(task context.Context) tools.Scope {
 	given := tools.ScopeOf(tools.WithScope(task, r.task.Scope))
 	s := given
-	s.Mode, s.Taint, s.Ceiling = r.mode, &r.taint, r.agent.Ceiling
+	s.Mode, s.Taint, s.Ceiling = r.mode, &r.taint, r.ceiling
 	s.Ask = func(ctx context.Context, q tools.Question) (words string, err error) {
 		q.Level = max(q.Level, r.taint.Level())
 		err = r.awaitUser(ctx, task, q.Level, func(ctx context.Context) error {
@@ -62,7 +62,11 @@ func (r *run) awaitUser(ctx, task context.Context, level tools.Level, wait func(
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(task, cancel)()
-	return wait(ctx)
+	err := wait(ctx)
+	if err != nil && ctx.Err() != nil {
+		return ctx.Err() // a question that was withdrawn has not gone unanswered
+	}
+	return err
 }
 
 const theLine = "this line"

@@ -77,7 +77,13 @@ type timed struct {
 	clock *workclock.Clock
 }
 
-func (t timed) Deadline() (time.Time, bool) { return t.clock.Deadline(), true }
+func (t timed) Deadline() (time.Time, bool) {
+	own := t.clock.Deadline()
+	if callers, ok := t.Context.Deadline(); ok && callers.Before(own) {
+		return callers, true
+	}
+	return own, true
+}
 
 // patient returns s with questions that stop the clock.
 func patient(s Scope, clock *workclock.Clock) Scope {

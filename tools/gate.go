@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -59,7 +60,7 @@ func (g *Gate) Run(ctx context.Context, set *Set, call Call) (result Result) {
 	call.Arguments = string(args.text)
 	ctx = g.Context(ctx)
 	s := ScopeOf(ctx)
-	w := &entry{tool: o.tool.id(), task: s.Task, digest: args.digest, heard: s.Task == ""}
+	w := &entry{tool: o.tool.id(), task: s.Task, digest: args.digest, level: max(s.Taint.Level(), o.tool.Level), heard: s.Task == ""}
 	defer g.ledger.release(w)
 
 	err = g.admit(ctx, o, call, w)
@@ -81,7 +82,7 @@ func (g *Gate) admit(ctx context.Context, o offered, call Call, w *entry) error 
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	err := permit(ScopeOf(ctx), o.tool)
+	err := cmp.Or(permit(ScopeOf(ctx), o.tool), g.learned.exhausted(o.tool)) // before the user is asked in vain
 	switch {
 	case err != nil:
 	case o.tool.Effect == Read:
@@ -113,8 +114,7 @@ func (g *Gate) claim(ctx context.Context, o offered, call Call, w *entry) error 
 			c = g.ledger.check(w)
 		}
 		if c.final {
-			ScopeOf(ctx).Taint.Raise(o.tool.Level)
-			return errors.New(c.reason)
+			return errors.New(c.tell(ctx, o.tool))
 		}
 		if err := approve(ctx, o, call, c); err != nil {
 			return err
@@ -131,7 +131,13 @@ func (g *Gate) claim(ctx context.Context, o offered, call Call, w *entry) error 
 			return nil
 		}
 	}
-	return errors.New(g.ledger.check(w).reason)
+	return errors.New(g.ledger.check(w).tell(ctx, o.tool))
+}
+
+// tell returns the reason for the model. It quotes a result, and so taints as the tool does.
+func (c clash) tell(ctx context.Context, t Tool) string {
+	ScopeOf(ctx).Taint.Raise(t.Level)
+	return c.reason
 }
 
 // Heard records that the user has heard that task's result. From then on its writes,

@@ -19,6 +19,7 @@ type entry struct {
 	tool   string // its id
 	task   string
 	digest [sha256.Size]byte
+	level  Level // the higher of its task's taint and its tool's level
 
 	outcome Outcome // empty while it runs
 	excerpt string
@@ -77,15 +78,19 @@ func (l *ledger) clashOf(w *entry) clash {
 		}
 		c.with = append(c.with, e)
 		if rank >= worst {
-			worst, c.reason = rank, why+". "+e.status()
+			worst, c.reason = rank, why+". "+e.status(w.level)
 		}
 	}
 	return c
 }
 
-func (e *entry) status() string {
-	if e.outcome == "" {
+// status quotes the result only to a reader of its level: it may echo the arguments.
+func (e *entry) status(reader Level) string {
+	switch {
+	case e.outcome == "":
 		return "That call is still running."
+	case e.level > reader:
+		return "Its outcome was " + string(e.outcome) + "."
 	}
 	return "Its outcome was " + string(e.outcome) + ": " + e.excerpt
 }
@@ -126,6 +131,7 @@ type Receipt struct {
 	Digest  []byte  `json:"digest"` // of the arguments
 	Outcome Outcome `json:"outcome"`
 	Excerpt string  `json:"excerpt"`
+	Level   Level   `json:"level"` // of the excerpt
 }
 
 // Receipts returns the finished writes of a task and its children.
@@ -134,7 +140,7 @@ func (g *Gate) Receipts(task string) (list []Receipt) {
 	defer g.ledger.mu.Unlock()
 	for _, e := range g.ledger.entries {
 		if e.within(task) && e.outcome != "" {
-			list = append(list, Receipt{e.tool, slices.Clone(e.digest[:]), e.outcome, e.excerpt})
+			list = append(list, Receipt{e.tool, slices.Clone(e.digest[:]), e.outcome, e.excerpt, e.level})
 		}
 	}
 	return list
@@ -146,9 +152,10 @@ func (g *Gate) Recall(list []Receipt) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, r := range list {
-		w := &entry{tool: r.Tool, outcome: cmp.Or(r.Outcome, Unknown), excerpt: clip(r.Excerpt, maxExcerpt), heard: true}
+		w := &entry{tool: r.Tool, level: r.Level, outcome: cmp.Or(r.Outcome, Unknown), excerpt: clip(r.Excerpt, maxExcerpt), heard: true}
 		copy(w.digest[:], r.Digest)
-		if !slices.ContainsFunc(l.entries, func(e *entry) bool { return e.tool == w.tool && e.digest == w.digest }) {
+		known := func(e *entry) bool { return e.tool == w.tool && e.digest == w.digest && e.outcome == w.outcome }
+		if !slices.ContainsFunc(l.entries, known) {
 			l.entries = append(l.entries, w)
 		}
 	}

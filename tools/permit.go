@@ -52,15 +52,14 @@ func approve(ctx context.Context, o offered, call Call, c clash) error {
 	if cmp.Or(s.Mode, Default) >= Default {
 		err = s.Approve(ctx, Approval{
 			Tool: o.spec, Arguments: []byte(call.Arguments), Repeat: repeat,
-			Template: o.tool.ConfirmTemplate, KeyOnly: o.tool.KeyOnly,
+			Template: o.tool.ConfirmTemplate, KeyOnly: o.tool.KeyOnly, Level: s.Taint.Level(),
 		})
 	}
 	switch {
 	case err == nil:
 		return nil
 	case repeat:
-		s.Taint.Raise(o.tool.Level) // the reason quotes an earlier result
-		return fmt.Errorf("it needs the user's yes (%w), because %s", err, c.reason)
+		return fmt.Errorf("it needs the user's yes (%w), because %s", err, c.tell(ctx, o.tool))
 	}
 	return fmt.Errorf("it needs the user's yes (%w)", err)
 }

@@ -5,6 +5,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"github.com/google/jsonschema-go/jsonschema"
 )
 
 // maxExpansion bounds the schemas that references make apply to one value.
@@ -14,9 +16,18 @@ const maxExpansion = 10000
 // entering a property or an item: validating against it overflows the stack, from
 // which no process recovers. So that this can be known, every reference must be
 // a pointer from the root.
-func checkRefs(root object) error {
+func checkRefs(schema *jsonschema.Schema) error {
+	// What is checked is the validator's own reading, in which $REF may be $ref.
+	text, err := marshal(schema)
+	if err != nil {
+		return err
+	}
+	tree, err := parse(string(text), 2*maxSchemaDepth)
+	if err != nil {
+		return err
+	}
+	root, _ := tree.(object)
 	var refers, rebased bool
-	var err error
 	walk(root, func(o object) {
 		ref, isRef := o.get("$ref").(string)
 		_, isDynamic := o.get("$dynamicRef").(string)

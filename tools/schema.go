@@ -69,9 +69,6 @@ func compile(raw json.RawMessage) (json.RawMessage, *jsonschema.Resolved, error)
 	if root.get("properties") == nil {
 		root = root.with("properties", object{})
 	}
-	if err := checkRefs(root); err != nil {
-		return nil, nil, err
-	}
 	shown, err := marshal(fillItems(root))
 	if err != nil {
 		return nil, nil, err
@@ -79,6 +76,9 @@ func compile(raw json.RawMessage) (json.RawMessage, *jsonschema.Resolved, error)
 
 	var schema jsonschema.Schema
 	if err := json.Unmarshal(shown, &schema); err != nil {
+		return nil, nil, err
+	}
+	if err := checkRefs(&schema); err != nil {
 		return nil, nil, err
 	}
 	// The validator knows two drafts, and fails every instance of any other.

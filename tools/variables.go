@@ -34,12 +34,21 @@ func (l *learned) addTo(s Scope) (Scope, bool) {
 	return s, true
 }
 
-// attempt counts a run before it starts, so that parallel guesses get no more tries.
-func (l *learned) attempt(t Tool) error {
-	limit := t.MaxAttempts
+func attemptLimit(t Tool) int {
 	if len(t.Sets) > 0 {
-		limit = cmp.Or(limit, defaultAttempts)
+		return cmp.Or(t.MaxAttempts, defaultAttempts)
 	}
+	return t.MaxAttempts
+}
+
+// exhausted returns an error if the tool has no attempt left.
+func (l *learned) exhausted(t Tool) error { return l.count(t, 0) }
+
+// attempt counts a run before it starts, so that parallel guesses get no more tries.
+func (l *learned) attempt(t Tool) error { return l.count(t, 1) }
+
+func (l *learned) count(t Tool, runs int) error {
+	limit := attemptLimit(t)
 	if limit == 0 {
 		return nil
 	}
@@ -51,7 +60,7 @@ func (l *learned) attempt(t Tool) error {
 	if l.attempts == nil {
 		l.attempts = map[string]int{}
 	}
-	l.attempts[t.id()]++
+	l.attempts[t.id()] += runs
 	return nil
 }
 
