@@ -37,8 +37,8 @@ func newCheck() *cobra.Command {
 	var path string
 	cmd := &cobra.Command{
 		Use:   "check",
-		Short: "Validate the configuration, and reach every model in it",
-		Long:  "Validate the configuration, and reach every model in it.\nNothing is downloaded, and no tool is called.",
+		Short: "Validate the configuration, and reach every model and MCP server in it",
+		Long:  "Validate the configuration, and reach every model and MCP server in it.\nNo model is downloaded, and none of your tools is called.",
 		Args:  noArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return check.Run(cmd.Context(), path, cmd.OutOrStdout())

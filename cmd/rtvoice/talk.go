@@ -57,6 +57,9 @@ func talk(ctx context.Context, path string, o terminal.Options) (err error) {
 	if err != nil {
 		return err
 	}
+	if err := cfg.Connect(ctx); err != nil && ctx.Err() == nil { // Ctrl-C is no failure
+		return err
+	}
 	_, err = terminal.Talk(ctx, cfg.Announcing(), o)
 	return err
 }

@@ -1,5 +1,6 @@
 // Package check reports on every part of a configuration: its file, its server
-// settings and its models. It downloads nothing, opens no port and calls no tool.
+// settings, its MCP servers and its models. It downloads no model, opens no port
+// and calls none of the user's tools.
 package check
 
 import (
@@ -20,6 +21,8 @@ const (
 	// absent is no failure, because a call fetches what is missing.
 	absent = "pull"
 	noted  = "note"
+	// listed goes on from the line above.
+	listed = ""
 )
 
 type checker struct {
@@ -48,6 +51,14 @@ func Run(ctx context.Context, path string, out io.Writer) (err error) {
 	}
 	if cfg.Server != nil {
 		c.server(cfg.Server)
+	}
+	for _, m := range cfg.MCPServers {
+		if ctx.Err() == nil {
+			c.mcpServer(ctx, m)
+		}
+	}
+	if cfg.NeedsSandbox && ctx.Err() == nil {
+		c.sandbox(ctx)
 	}
 	if cfg.Voice != nil {
 		c.voice(ctx, cfg.Voice)

@@ -1,15 +1,19 @@
 package config
 
 import (
-	"strings"
+	"cmp"
+	"fmt"
 	"time"
 	_ "time/tzdata" // for machines that have no zone files
 )
 
 var topKeys = []string{
 	"instructions", "greeting", "idle_timeout", "languages", "timezone",
-	"voice", "models", "tools", "subagents", "server", "phone",
+	"voice", "models", "tools", "mcp_servers", "subagents", "server", "phone",
+	"mode", "ceiling", "max_depth", "output_dir", "project_instructions",
 }
+
+const defaultOutput = "output"
 
 // reader fills in a Config, part by part. Parts that are named by others come first.
 type reader struct {
@@ -20,8 +24,10 @@ type reader struct {
 	// serving is unset when the server and phone sections are to be ignored.
 	serving bool
 
-	tools  catalog[*tool]
-	models catalog[*TextModel]
+	tools     catalog[*tool]
+	models    catalog[*TextModel]
+	servers   catalog[*MCPServer]
+	subagents catalog[*member]
 	// examples holds each tool that an example names, to be checked last.
 	examples []namedBy
 	// allLocal is set when the file itself asks for the local voice.
@@ -32,6 +38,7 @@ func newReader(c *Config, dir string, serving bool) *reader {
 	return &reader{
 		file: &file{secrets: c.secrets}, config: c, dir: dir, serving: serving,
 		tools: catalog[*tool]{key: "tools"}, models: catalog[*TextModel]{key: "models"},
+		servers: catalog[*MCPServer]{key: "mcp_servers"}, subagents: catalog[*member]{key: "subagents"},
 	}
 }
 
@@ -42,27 +49,34 @@ func (r *reader) read(root value) {
 	agent.IdleTimeout = s.get("idle_timeout").duration(0)
 	agent.Languages = readLanguages(s.get("languages"))
 	agent.Timezone = readTimezone(s.get("timezone"))
+	agent.Mode, agent.Ceiling = s.get("mode").mode(), s.get("ceiling").level()
+	agent.OutputDir = cmp.Or(r.folder(s.get("output_dir")), r.beside(defaultOutput))
 
 	if r.serving {
 		r.readServer(s.get("server"), s.get("phone"))
 	}
-	r.tools.misspelt, r.models.misspelt = s.misspelt["tools"], s.misspelt["models"]
+	r.tools.misspelt, r.models.misspelt, r.servers.misspelt = s.misspelt["tools"], s.misspelt["models"], s.misspelt["mcp_servers"]
 	r.readTools(s.get("tools"))
+	r.readMCPServers(s.get("mcp_servers"))
 	r.readModels(s.get("models"))
 	voice := r.readVoice(s.get("voice"))
-	r.readSubagents(s.get("subagents"))
+	r.readSubagents(s.get("subagents"), readDepth(s.get("max_depth")))
+	agent.Project = r.readProject(s.get("project_instructions"))
+	agent.TextModel = r.sharedModel()
 
 	r.checkTranscription(voice.get("transcription"))
 	r.checkExamples()
-	if len(r.problems) > 0 {
+	if len(r.problems) > 0 || !r.sound(r.checkReach) {
 		return
 	}
 	r.noteUnusedTools()
-	if err := agent.Validate(); err != nil {
-		for line := range strings.Lines(err.Error()) {
-			r.problems = append(r.problems, problemAt(0, "%s", strings.TrimSpace(line)))
-		}
-	}
+	r.noteUnusedServers()
+	value{file: r.file}.check(agent.Validate())
+}
+
+// note is fail for what has no effect, and is no mistake.
+func (r *reader) note(v value, format string, args ...any) {
+	r.config.notef("%s", r.config.placed(v, fmt.Sprintf(format, args...)))
 }
 
 func readTimezone(v value) *time.Location {

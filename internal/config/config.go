@@ -16,6 +16,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/rtvoice/rtvoice/internal/example"
 	"github.com/rtvoice/rtvoice/internal/oneline"
 	"github.com/rtvoice/rtvoice/realtime"
@@ -34,6 +36,10 @@ type Config struct {
 	Voice *Voice
 	// Models are the text models whose settings have no problems.
 	Models []*TextModel
+	// MCPServers are those whose settings have no problems.
+	MCPServers []*MCPServer
+	// NeedsSandbox says that a subagent's commands run in the sandbox or not at all.
+	NeedsSandbox bool
 	// Server is nil unless [LoadServer] has found its settings sound.
 	Server *Server
 	// Notes are for the user: what was chosen for them, and what has no effect.
@@ -102,6 +108,7 @@ func (c *Config) useExample(serving bool) error {
 		builtin.Examples = example.Examples()
 	}
 	c.Agent = example.Assistant(c.Agent.Model, text.Model, example.Home())
+	c.Agent.TextModel = r.sharedModel()
 	return c.refuse(r.problems...)
 }
 
@@ -125,7 +132,14 @@ func (c *Config) refuse(problems ...*Problem) error {
 }
 
 func (c *Config) notef(format string, args ...any) {
-	c.Notes = append(c.Notes, c.Hide(fmt.Sprintf(format, args...)))
+	if note := c.Hide(fmt.Sprintf(format, args...)); !slices.Contains(c.Notes, note) {
+		c.Notes = append(c.Notes, note)
+	}
+}
+
+// placed returns a sentence whose subject is v, after its file and line.
+func (c *Config) placed(v value, text string) string {
+	return fmt.Sprintf("%s:%d: %s %s", c.Source, v.line, v.name(), text)
 }
 
 // Say prints one line among the progress.
@@ -135,9 +149,14 @@ func (c *Config) Say(text string) { fmt.Fprintln(c.progress, oneline.Of(c.Hide(t
 // value that the file took from the environment as its ${NAME}.
 func (c *Config) Hide(text string) string { return c.secrets.hide(text) }
 
-// Close unloads local models and stops their child processes.
+// Close unloads local models, and returns once their child processes and those
+// of the MCP servers have gone.
 func (c *Config) Close() error {
-	var errs []error
+	var servers errgroup.Group // side by side, since each may take seconds to obey
+	for _, m := range c.MCPServers {
+		servers.Go(m.Close)
+	}
+	errs := []error{servers.Wait()}
 	if c.Voice != nil {
 		errs = append(errs, closeIfCloser(c.Voice.Model))
 	}

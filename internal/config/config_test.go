@@ -105,10 +105,14 @@ func expectFull(t *testing.T, c *Config) {
 
 	a.Tools[0].Handler, a.SubAgents[0].Tools[0].Handler = nil, nil // functions never compare equal
 	equal(t, "quick tools", a.Tools, []tools.Tool{{Name: "opening_hours", Description: "Get the opening hours.", Effect: tools.Read}})
+	first, second := a.SubAgents[0].Model.(tempered), a.SubAgents[1]
+	equal(t, "the entry's temperature", first.Temperature, new(0.5))
+	equal[any](t, "shared text model", a.TextModel, first)
+	a.SubAgents[0].Model = first.Model
 	equal(t, "first subagent", *a.SubAgents[0], subagent.Agent{
 		Name: "Café Helper", Description: "Books restaurant tables.", Instructions: "Use book_table.",
 		HandoffInstructions: "Always include the restaurant.", HoldingInstruction: "I'm checking availability, just a moment.",
-		ResultInstructions: "Confirm the details warmly.", MaxIterations: 7, Timeout: 90 * time.Second, Temperature: new(0.5),
+		ResultInstructions: "Confirm the details warmly.", MaxIterations: 7, Timeout: 90 * time.Second,
 		Model: openaichat.Model{
 			Name: "gpt-6-luna", BaseURL: "http://127.0.0.1:9000/v1", APIKey: testKey, ReasoningEffort: "none",
 			Headers: http.Header{"X-Team": {"voice"}},
@@ -119,7 +123,7 @@ func expectFull(t *testing.T, c *Config) {
 				`"area":{"enum":["0123",1.5,"yes",null]}},"required":["restaurant","party_size"],"additionalProperties":false}`),
 		}},
 	})
-	equal(t, "second subagent", *a.SubAgents[1], subagent.Agent{
+	equal(t, "second subagent", *second, subagent.Agent{
 		Name: "Thinker", Description: "Thinks.", Temperature: new(0.0),
 		Model: &ollama.Model{Name: "qwen3:8b", URL: "http://127.0.0.1:9002"},
 	})
@@ -273,6 +277,7 @@ func TestEveryExampleFileLoads(t *testing.T) {
 	if len(paths) == 0 {
 		t.Fatal("no example was found")
 	}
+	t.Setenv("WIKI", "http://127.0.0.1:1")
 	for _, key := range []string{"", testKey} {
 		t.Setenv("OPENAI_API_KEY", key)
 		for _, path := range paths {
@@ -286,7 +291,7 @@ func TestEveryExampleFileLoads(t *testing.T) {
 func TestTheManualHasEveryKeyAndItsSamplesLoad(t *testing.T) {
 	manual := readFile(t, "../../docs/configuration.md")
 	for _, key := range slices.Concat(topKeys, voiceKeys(), turnDetectors.keys(), modelKeys(), exampleKeys, toolKeys, httpKeys, subagentKeys,
-		serverKeys, webrtcKeys) {
+		mcpKeys, workspaceKeys, dynamicKeys, childKeys, serverKeys, webrtcKeys) {
 		if !strings.Contains(manual, "| `"+key+"` |") {
 			t.Errorf("the manual has no row for %s", key)
 		}

@@ -28,6 +28,14 @@ func (r *reader) readLog(v value) *slog.Logger {
 	return log
 }
 
+// logger returns the server's log or, without one, warnings among the progress.
+func (c *Config) logger() *slog.Logger {
+	if c.Server != nil {
+		return c.Server.Options.Logger
+	}
+	return slog.New(slog.NewTextHandler(c.progress, &slog.HandlerOptions{Level: slog.LevelWarn, ReplaceAttr: c.hideAttr}))
+}
+
 // hideAttr sees the message too, and each value before it is quoted.
 func (c *Config) hideAttr(_ []string, a slog.Attr) slog.Attr {
 	if kind := a.Value.Kind(); kind == slog.KindString || kind == slog.KindAny {

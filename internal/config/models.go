@@ -25,6 +25,7 @@ var textProviders = variants{
 
 const (
 	defaultModel  = "default"
+	inheritModel  = "inherit"
 	standardLocal = "smollm2-1.7b"
 	tinyLocal     = "smollm2-360m"
 )
@@ -61,6 +62,9 @@ func modelKeys() []string {
 func (r *reader) readModels(v value) {
 	for _, p := range v.pairs() {
 		m := &TextModel{Name: p.key}
+		if strings.EqualFold(p.key, inheritModel) {
+			p.fail("has the name that stands for a parent's model: rename it")
+		}
 		if r.sound(func() { r.readModel(m, p.value) }) {
 			r.config.Models = append(r.config.Models, m)
 		} else {
@@ -87,12 +91,16 @@ func (r *reader) readModel(m *TextModel, v value) {
 
 func readTemperature(s section) *float64 { return s.get("temperature").optionalNumber(0, 2) }
 
+func readEffort(s section) string {
+	return s.get("reasoning_effort").oneOf("none", "minimal", "low", "medium", "high", "xhigh", "max")
+}
+
 func (m *TextModel) readChat(s section) {
 	chat := openaichat.Model{
 		Name:            s.get("model").text(),
 		BaseURL:         s.get("base_url").url("http", "https"),
 		APIKey:          s.get("api_key").secret(),
-		ReasoningEffort: s.get("reasoning_effort").oneOf("none", "minimal", "low", "medium", "high", "xhigh", "max"),
+		ReasoningEffort: readEffort(s),
 		Headers:         http.Header{},
 	}
 	for name, text := range s.get("headers").headers() {
@@ -141,10 +149,10 @@ type namedBy struct {
 
 // checkExamples runs once the subagents are known, since an example may name one.
 func (r *reader) checkExamples() {
-	names := slices.Clone(r.tools.names)
-	for _, sub := range r.config.Agent.SubAgents {
-		names = append(names, sub.Name)
+	if len(r.examples) == 0 || len(r.servers.names) > 0 { // whose tools may have any name
+		return
 	}
+	names := append(r.toolNames(), r.subagents.names...)
 	for _, e := range r.examples {
 		same := func(name string) bool { return tools.LegalName(name) == tools.LegalName(e.name) }
 		if e.name != "" && !r.tools.misspelt && !slices.ContainsFunc(names, same) {
@@ -171,6 +179,15 @@ func (r *reader) model(v value) *TextModel {
 	}
 	m.Used = true
 	return m
+}
+
+// sharedModel returns the default model, unless it is a built-in one that nothing
+// runs on: judging one answer would download and load that in mid-call.
+func (r *reader) sharedModel() llm.Model {
+	if m := r.models.byName[defaultModel]; m != nil && (m.Used || !m.BuiltIn()) {
+		return m.atItsTemperature()
+	}
+	return nil
 }
 
 // chooseDefault stands in for a file that has no models.

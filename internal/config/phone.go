@@ -8,7 +8,7 @@ import (
 )
 
 var (
-	phoneKeys  = []string{"twilio", "telnyx"}
+	phoneKeys  = []string{"twilio", "telnyx", "ceiling"}
 	twilioKeys = []string{"auth_token"}
 	telnyxKeys = []string{"public_key"}
 )
@@ -16,6 +16,7 @@ var (
 // readPhone reports whether there is a carrier.
 func readPhone(v value, o *web.Options) bool {
 	s := v.section(phoneKeys...)
+	o.PhoneCeiling = s.get("ceiling").level()
 	if twilio := s.get("twilio"); twilio.present() {
 		token := twilio.section(twilioKeys...).need("auth_token", "Twilio signs its requests with it")
 		o.Twilio = &web.Twilio{AuthToken: readCarrierKey(token)}

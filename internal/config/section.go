@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 )
 
 // section is a mapping whose keys are fixed.
@@ -29,6 +30,19 @@ func (v value) section(keys ...string) section {
 	return s
 }
 
+// switched reads a section that may also be just true or false.
+func (v value) switched(keys ...string) (s section, on bool) {
+	if !v.present() || v.node.kind != scalar {
+		return v.section(keys...), v.present()
+	}
+	text, ok := v.word("true or false")
+	on, known := booleans[strings.ToLower(text)]
+	if ok && !known {
+		v.fail("must be true, false or keys with values, such as {%s: …}, not %s", keys[0], v.written())
+	}
+	return section{value: v}, on
+}
+
 func (s section) where() string {
 	if s.path == "" {
 		return ""
@@ -40,8 +54,6 @@ func (s section) where() string {
 func (s section) adviseKey(key string, keys []string) string {
 	home := homeOf(key)
 	switch near := nearest(key, keys); {
-	case key == "mcp_servers": // no slip for server
-		return "this version has no MCP support, so remove it, and use HTTP tools"
 	case home == "" || near != "" && distance(key, near) <= 2:
 		return advise(key, keys)
 	case near != "":
@@ -63,7 +75,12 @@ func homeOf(key string) string {
 		{"in a model", modelKeys()},
 		{"in a tool", toolKeys},
 		{"under a tool's http", httpKeys},
+		{"in an MCP server", mcpKeys},
 		{"in a subagent", subagentKeys},
+		{"under a subagent's workspace", workspaceKeys},
+		{"under a subagent's fetch_url", fetchKeys},
+		{"under a subagent's dynamic", dynamicKeys},
+		{"in an entry of skills", skillKeys},
 		{"under server", serverKeys},
 		{"under server.tls", tlsKeys},
 		{"under server.log", logKeys},
@@ -96,6 +113,15 @@ func (s section) need(key, purpose string) value {
 		s.fail("needs %s: %s", key, purpose)
 	}
 	return v
+}
+
+// refuse fails each of keys that is set.
+func (s section) refuse(keys []string, why string) {
+	for _, key := range keys {
+		if v := s.get(key); v.present() {
+			v.fail("%s", why)
+		}
+	}
 }
 
 // variants are the forms of a section, of which one key chooses one: the

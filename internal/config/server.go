@@ -3,7 +3,6 @@ package config
 import (
 	"net/url"
 	"os"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -131,12 +130,4 @@ func (c *Config) limitLocalCalls() {
 	}
 	c.Server.Options.MaxCalls = max(2, runtime.GOMAXPROCS(0)/2)
 	c.notef("At most %d calls at once, because models run on this machine: server.max_calls changes that.", c.Server.Options.MaxCalls)
-}
-
-// beside returns a path from the file as one from the working folder.
-func (r *reader) beside(path string) string {
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(r.dir, path)
 }

@@ -56,6 +56,9 @@ languages: [en]
 #     holding_instruction: I'm checking availability, just a moment.
 #     tools: [book_table]
 
+## A subagent on a larger model can also have MCP servers, a workspace, skills and
+## children of its own. See examples/mcp and examples/team.
+
 ## Without a token, rtvoice serve answers this machine alone. docs/deploy.md
 ## explains how to open it to others. rtvoice talk ignores the rest of this file.
 

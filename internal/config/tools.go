@@ -2,14 +2,13 @@ package config
 
 import (
 	"slices"
-	"time"
 
 	"github.com/rtvoice/rtvoice/tools"
 	"github.com/rtvoice/rtvoice/tools/httptool"
 )
 
 var (
-	toolKeys = []string{"description", "parameters", "http", "effect", "confirm", "repeatable", "timeout"}
+	toolKeys = append([]string{"description", "parameters", "http"}, permissionKeys...)
 	httpKeys = []string{"method", "url", "headers", "query", "bind"}
 )
 
@@ -29,6 +28,7 @@ func (r *reader) readTools(v value) {
 func (r *reader) readTool(p pair) tools.Tool {
 	var s section
 	var request httptool.Request
+	var allowed permissions
 	t := tools.Tool{Name: p.key}
 	if !r.sound(func() {
 		s = p.section(toolKeys...)
@@ -36,25 +36,27 @@ func (r *reader) readTool(p pair) tools.Tool {
 		if parameters := s.get("parameters"); parameters.is(mapping, "a JSON Schema, written as keys with values") {
 			t.Parameters = parameters.json()
 		}
-		if s.get("effect").oneOf("read", "write") == "read" {
-			t.Effect = tools.Read
-		}
-		t.Confirm = s.get("confirm").boolean()
-		t.Repeatable = s.get("repeatable").boolean()
-		t.Timeout = s.get("timeout").duration(time.Millisecond)
+		allowed = readPermissions(s)
 		if http := s.need("http", "the request that it makes"); http.present() {
 			request = readRequest(http)
 		}
 	}) {
 		return t
 	}
+	plain := t
+	allowed.apply(&t)
 	built, err := httptool.New(t, request)
 	if err != nil {
-		s.get("http").report(err.Error())
+		s.get("http").check(err)
 		return t
 	}
-	if _, err := tools.NewSet(built); err != nil {
-		s.get("parameters").report(err.Error())
+	plain.Handler = built.Handler
+	if err := checkTool(plain); err != nil {
+		s.get("parameters").check(err)
+		return t
+	}
+	if culprit, err := allowed.blame(plain, checkTool); err != nil {
+		culprit.check(err)
 		return t
 	}
 	return built

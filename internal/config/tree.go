@@ -52,7 +52,7 @@ type entry struct {
 
 // parse reads one YAML document.
 func parse(r io.Reader) (*node, *Problem) {
-	text, problem := readText(r)
+	text, problem := readText(r, maxFileSize)
 	if problem != nil {
 		return nil, problem
 	}
@@ -83,13 +83,13 @@ func parse(r io.Reader) (*node, *Problem) {
 	return root, t.problem
 }
 
-func readText(r io.Reader) (string, *Problem) {
-	data, err := io.ReadAll(io.LimitReader(r, maxFileSize+1))
+func readText(r io.Reader, limit int) (string, *Problem) {
+	data, err := io.ReadAll(io.LimitReader(r, int64(limit)+1))
 	if err != nil {
 		return "", unreadable(err)
 	}
-	if len(data) > maxFileSize {
-		return "", problemAt(0, "the file is over the limit of %d KiB: shorten it", maxFileSize>>10)
+	if len(data) > limit {
+		return "", problemAt(0, "the file is over the limit of %d KiB: shorten it", limit>>10)
 	}
 	data, _, err = transform.Bytes(unicode.BOMOverride(encoding.UTF8Validator), data)
 	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))

@@ -44,6 +44,16 @@ func (v value) report(text string) {
 	v.file.problems = append(v.file.problems, &Problem{Line: v.line, Text: text})
 }
 
+// check reports, at the value's line, each thing that another package finds wrong with it.
+func (v value) check(err error) {
+	if err == nil {
+		return
+	}
+	for line := range strings.Lines(err.Error()) {
+		v.report(strings.TrimSpace(line))
+	}
+}
+
 func (v value) name() string {
 	if v.path == "" {
 		return "the file"
@@ -205,6 +215,21 @@ func (v value) items(want string) []value {
 		items = append(items, item)
 	}
 	return items
+}
+
+// refuseEmpty is for a list of what is allowed: [] looks like nothing, and would mean all.
+func (v value) refuseEmpty(advice string) {
+	if v.present() && v.node.kind == list && len(v.node.items) == 0 {
+		v.fail("is empty: %s", advice)
+	}
+}
+
+func (v value) texts(want string) []string {
+	var texts []string
+	for _, item := range v.items(want) {
+		texts = append(texts, item.text())
+	}
+	return texts
 }
 
 // pair is a key of a mapping and its value, whose line is the key's.

@@ -50,7 +50,9 @@ type LocalVoice struct {
 // Parts returns the files that listening and speaking need.
 func (v *LocalVoice) Parts() ([]assets.Part, error) { return speech.Parts(v.Name) }
 
-func voiceKeys() []string { return append([]string{"provider", "tools"}, voiceProviders.keys()...) }
+func voiceKeys() []string {
+	return append([]string{"provider", "tools", "mcp_servers"}, voiceProviders.keys()...)
+}
 
 func (r *reader) readVoice(v value) section {
 	var s section
@@ -68,6 +70,7 @@ func (r *reader) readVoice(v value) section {
 		r.config.Voice, r.config.Agent.Model = voice, voice.Model
 	}
 	r.config.Agent.Tools = r.toolList(s.get("tools"))
+	r.config.Agent.Sources = r.sourceList(s.get("mcp_servers"))
 	return s
 }
 
@@ -136,6 +139,8 @@ func (r *reader) checkTranscription(v value) {
 	case !ok || m.Transcription != openai.Off:
 	case len(agent.SubAgents) > 0:
 		v.fail("is off, but subagents need the user's words as text: remove this line, or the subagents")
+	case len(agent.Sources) > 0:
+		v.fail("is off, but an MCP server's questions need the user's answer as text: remove this line")
 	case slices.ContainsFunc(agent.Tools, func(t tools.Tool) bool { return t.Confirm }):
 		v.fail("is off, but a tool with confirm needs the user's yes as text: remove this line")
 	}
@@ -147,6 +152,9 @@ func (r *reader) readLocalVoice(s section) *Voice {
 	text := r.model(s.get("model"))
 	if text.Model == nil {
 		return nil
+	}
+	if servers := s.get("mcp_servers"); servers.present() && text.BuiltIn() {
+		r.note(servers, "is offered to the built-in model, %s", smallModelLimit)
 	}
 	return &Voice{
 		Label: "Whisper and " + filepath.Base(cmp.Or(voice.Name, speech.DefaultVoice)) + " on this machine",
@@ -169,7 +177,7 @@ func (r *reader) readPiperVoice(v value) *LocalVoice {
 
 // atItsTemperature is the model for a caller that sets no temperature itself.
 func (m *TextModel) atItsTemperature() llm.Model {
-	if m.Temperature == nil {
+	if m.Temperature == nil || m.Model == nil {
 		return m.Model
 	}
 	return tempered{m}

@@ -74,7 +74,9 @@ func run(ctx context.Context, cfg *config.Config, listener net.Listener, calls *
 		}
 	})
 	running.Go(func() {
-		if err := calls.Ready(ctx); err != nil {
+		if err := cfg.Connect(ctx); err != nil {
+			failed <- err
+		} else if err := calls.Ready(ctx); err != nil {
 			failed <- err
 		} else {
 			cfg.Say("Ready for calls.")
