@@ -21,7 +21,7 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 var withTool = llm.Request{Messages: []llm.Message{{Role: llm.User, Text: "Hi."}}, Tools: []tools.Spec{{Name: "wave"}}}
 
-// ownOllama has the models "able", which calls tools, and "plain", which does not.
+// ownOllama has the models "able" and "thinker", which call tools, and "plain", which does not.
 func ownOllama(t *testing.T) *httptest.Server {
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /api/show", func(w http.ResponseWriter, r *http.Request) {
@@ -30,6 +30,8 @@ func ownOllama(t *testing.T) *httptest.Server {
 		switch body.Model {
 		case "able":
 			fmt.Fprint(w, `{"capabilities":["completion","tools"]}`)
+		case "thinker":
+			fmt.Fprint(w, `{"capabilities":["completion","tools","thinking"]}`)
 		case "plain":
 			fmt.Fprint(w, `{"capabilities":["completion"]}`)
 		default:
@@ -38,7 +40,11 @@ func ownOllama(t *testing.T) *httptest.Server {
 	})
 	mux.HandleFunc("POST /v1/chat/completions", func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
-		if text := string(body); !strings.Contains(text, `"model":"able"`) || !strings.Contains(text, `"name":"wave"`) || strings.Contains(text, "response_format") {
+		text := string(body)
+		if strings.Contains(text, `"model":"thinker"`) != strings.Contains(text, `"reasoning_effort":"low"`) {
+			t.Errorf("the effort is for the model that thinks, and no other: %s", body)
+		}
+		if !strings.Contains(text, `"name":"wave"`) || strings.Contains(text, "response_format") {
 			t.Errorf("not a native tool request: %s", body)
 		}
 		w.Header().Set("Content-Type", "text/event-stream")
@@ -59,6 +65,17 @@ func TestANamedModelCallsToolsItselfAtOllamaHost(t *testing.T) {
 	reply, err := model.Generate(t.Context(), withTool, nil)
 	if err != nil || len(reply.Message.Calls) != 1 || reply.Message.Calls[0].Name != "wave" {
 		t.Errorf("got %+v, %v", reply, err)
+	}
+}
+
+func TestOnlyAModelThatThinksIsGivenAnEffort(t *testing.T) {
+	req := withTool
+	req.ReasoningEffort = "low"
+	for _, name := range []string{"able", "thinker"} {
+		model := &Model{Name: name, URL: ownOllama(t).URL}
+		if reply, err := model.Generate(t.Context(), req, nil); err != nil || reply.Model != name {
+			t.Errorf("%s: got %+v, %v", name, reply, err)
+		}
 	}
 }
 

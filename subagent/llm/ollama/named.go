@@ -60,6 +60,17 @@ func rootURL(address string) (*url.URL, error) {
 	return u, nil
 }
 
+// Generate keeps a reasoning effort from a model that cannot think, for which
+// Ollama would refuse the request. If that cannot be told, the request finds out.
+func (n named) Generate(ctx context.Context, req llm.Request, stream func(llm.Delta)) (llm.Reply, error) {
+	if req.ReasoningEffort != "" {
+		if capabilities, err := n.capabilities(ctx); err == nil && !slices.Contains(capabilities, "thinking") {
+			req.ReasoningEffort = ""
+		}
+	}
+	return n.Model.Generate(ctx, req, stream)
+}
+
 // Prepare checks that the server has the model, and that it can call req's tools.
 func (n named) Prepare(ctx context.Context, req llm.Request) error {
 	capabilities, err := n.capabilities(ctx)

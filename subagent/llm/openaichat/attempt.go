@@ -22,8 +22,9 @@ const maxBody = 32 << 20
 
 // attempt is one HTTP request for a reply.
 type attempt struct {
-	model  Model
-	stream func(llm.Delta)
+	model     Model
+	stream    func(llm.Delta)
+	revocable bool // the caller can discard what it has been given
 
 	temperature *float64
 	status      int         // zero until the server has answered

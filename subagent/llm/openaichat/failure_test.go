@@ -54,6 +54,19 @@ func TestAFailureThatMayPassIsRetried(t *testing.T) {
 	}
 }
 
+func TestARevocableReplyIsTriedAgainAfterItHasBegun(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		_, model := serving(refuses(503, "", "busy "+key), streams(text("wrong")), streams(text("right"), stop))
+		var deltas []llm.Delta
+		reply, err := model.Generate(t.Context(), llm.Request{Messages: hello.Messages, Revocable: true}, func(d llm.Delta) { deltas = append(deltas, d) })
+		if err != nil || reply.Message.Text != "right" || len(deltas) != 4 || deltas[1].Text != "wrong" || deltas[3].Text != "right" {
+			t.Fatalf("got %+v, %v after %v", reply, err, deltas)
+		}
+		wantLine(t, deltas[0].Retry, "503: busy [hidden]")
+		wantLine(t, deltas[2].Retry, "broke off")
+	})
+}
+
 func TestAFailureIsOneLineWithCauseAndFix(t *testing.T) {
 	for message, c := range map[string]struct {
 		answer answer

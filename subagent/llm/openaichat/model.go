@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"net/url"
 	"os"
@@ -36,7 +37,7 @@ type Model struct {
 	// OpenAI's own URL, and nowhere else.
 	APIKey string
 	// ReasoningEffort is left to the server if empty, except that it is "none"
-	// for the OpenAI models that call tools only so.
+	// for the OpenAI models that call tools only so. A request's own overrides it.
 	ReasoningEffort string
 	// Headers are added to each request.
 	Headers http.Header
@@ -48,16 +49,18 @@ type Model struct {
 }
 
 // Generate streams one reply. It tries up to three times when the failure may
-// pass, but not once stream has been given a piece.
+// pass, and tells stream before each new try. Once stream has been given a piece,
+// only a request that is Revocable is tried again.
 func (m Model) Generate(ctx context.Context, req llm.Request, stream func(llm.Delta)) (llm.Reply, error) {
-	m, err := m.resolve()
+	m, err := m.resolve(req)
 	if err != nil {
 		return llm.Reply{}, err
 	}
 	for tries := 1; ; tries++ {
-		a := attempt{model: m, stream: stream}
+		a := attempt{model: m, stream: stream, revocable: req.Revocable}
 		reply, err := a.run(ctx, req)
 		if err == nil {
+			reply.Model = m.Name
 			return reply, nil
 		}
 		if ctx.Err() != nil {
@@ -67,6 +70,9 @@ func (m Model) Generate(ctx context.Context, req llm.Request, stream func(llm.De
 		if !again {
 			return llm.Reply{}, a.explain(err)
 		}
+		if stream != nil {
+			stream(llm.Delta{Retry: a.explain(err)})
+		}
 		select {
 		case <-time.After(wait):
 		case <-ctx.Done():
@@ -75,14 +81,15 @@ func (m Model) Generate(ctx context.Context, req llm.Request, stream func(llm.De
 	}
 }
 
-// Prepare reports a missing key or a bad URL before the first call. It sends nothing.
-func (m Model) Prepare(context.Context, llm.Request) error {
-	_, err := m.resolve()
+// Prepare reports a missing key, a bad URL or a reasoning effort that rules out
+// req's tools, before the first call. It sends nothing.
+func (m Model) Prepare(_ context.Context, req llm.Request) error {
+	_, err := m.resolve(req)
 	return err
 }
 
-// resolve fills in the defaults, and refuses what no request could survive.
-func (m Model) resolve() (Model, error) {
+// resolve fills in the defaults, and refuses what req could not survive.
+func (m Model) resolve(req llm.Request) (Model, error) {
 	m.Name = cmp.Or(m.Name, defaultName)
 	m.BaseURL = strings.TrimRight(cmp.Or(m.BaseURL, defaultURL), "/")
 	m.StallTimeout = cmp.Or(m.StallTimeout, defaultStall)
@@ -97,8 +104,15 @@ func (m Model) resolve() (Model, error) {
 	if m.BaseURL == defaultURL && m.APIKey == "" && m.Headers.Get("Authorization") == "" {
 		return m, errors.New("chat model: OpenAI needs an API key; set OPENAI_API_KEY, or give the base URL of another server")
 	}
-	if m.ReasoningEffort == "" && m.named("gpt-6-luna", "gpt-6-sol", "gpt-5.6") {
-		m.ReasoningEffort = "none"
+	if m.reasons() || m.BaseURL != defaultURL { // OpenAI's other models refuse any effort
+		m.ReasoningEffort = cmp.Or(req.ReasoningEffort, m.ReasoningEffort)
+	}
+	if m.named("gpt-6-luna", "gpt-6-sol", "gpt-5.6") {
+		if len(req.Tools) > 0 && cmp.Or(req.ReasoningEffort, "none") != "none" {
+			return m, fmt.Errorf("chat model: %s calls tools through Chat Completions only with reasoning effort none, not %q; "+
+				"leave the effort out, or choose another model", m.Name, req.ReasoningEffort)
+		}
+		m.ReasoningEffort = cmp.Or(m.ReasoningEffort, "none")
 	}
 	return m, nil
 }

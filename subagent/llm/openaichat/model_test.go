@@ -95,7 +95,8 @@ func TestTextReasoningAndUsageArrive(t *testing.T) {
 		`{"choices":[],"usage":{"prompt_tokens":9,"completion_tokens":5,"prompt_tokens_details":{"cached_tokens":4},"completion_tokens_details":{"reasoning_tokens":2}}}`))
 	var deltas []llm.Delta
 	reply, err := model.Generate(t.Context(), hello, func(d llm.Delta) { deltas = append(deltas, d) })
-	if err != nil || reply.Message.Text != "Hi no" || fmt.Sprint(deltas) != "[{ hm} { ah} {Hi  } {no }]" ||
+	if err != nil || reply.Message.Text != "Hi no" || fmt.Sprint(deltas) != "[{ hm <nil>} { ah <nil>} {Hi   <nil>} {no  <nil>}]" ||
+		reply.Model != "gpt-6-luna" ||
 		reply.Usage != (llm.Usage{Input: 9, Output: 5, Cached: 4, Reasoning: 2}) {
 		t.Errorf("got %+v, %v, %v", reply, deltas, err)
 	}
@@ -119,4 +120,23 @@ func TestAReplyCutAtTheTokenLimit(t *testing.T) {
 			t.Errorf("%s: got %+v, %v", name, reply, err)
 		}
 	}
+}
+
+func TestARequestsReasoningEffortOverridesTheModels(t *testing.T) {
+	for _, c := range []struct{ name, url, own, asked, has, lacks string }{
+		{"", "", "", "high", `"reasoning_effort":"high"`, "temperature"},
+		{"", "", "high", "none", `"temperature":0`, "high"},
+		{"qwen3", local, "high", "low", `"reasoning_effort":"low"`, "high"},
+		{"gpt-4o", "", "", "low", `"temperature":0`, "reasoning_effort"},
+	} {
+		f, model := serving(streams(text("Hi"), stop))
+		model.Name, model.BaseURL, model.ReasoningEffort = c.name, c.url, c.own
+		_, err := model.Generate(t.Context(), llm.Request{Messages: hello.Messages, Temperature: new(0.0), ReasoningEffort: c.asked}, nil)
+		if err != nil || !strings.Contains(f.bodies[0], c.has) || strings.Contains(f.bodies[0], c.lacks) {
+			t.Errorf("%+v: %v after %s", c, err, f.bodies)
+		}
+	}
+	_, model := serving()
+	agent := subagent.Agent{Name: "A", Model: model, ReasoningEffort: "high"}
+	wantLine(t, agent.Prepare(t.Context(), subagent.Task{}), `only with reasoning effort none, not "high"`)
 }

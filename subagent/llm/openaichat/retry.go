@@ -20,7 +20,7 @@ const (
 
 // retryAfter says whether to try again after err, and how long to wait first.
 func (a *attempt) retryAfter(err error, tries int) (time.Duration, bool) {
-	if tries >= maxTries || a.streamed || !a.mayPass(err) {
+	if tries >= maxTries || a.streamed && !a.revocable || !a.mayPass(err) {
 		return 0, false
 	}
 	if wait, ok := askedPause(a.header); ok {
