@@ -160,3 +160,16 @@ func TestCallerRecordsOnlyWhatPlayed(t *testing.T) {
 		})
 	}
 }
+
+func TestCallerTypesPressesAndClicksInOrder(t *testing.T) {
+	var c realtimetest.Caller
+	var got []string
+	note := func(text string) { got = append(got, text) }
+	c.Press("1#")
+	c.Click("q1", true)
+	c.Type("hi")
+	c.HangUp()
+	err := c.Listen(t.Context(), realtime.Input{Text: note, Digit: note, Answer: func(id string, yes bool) { note(fmt.Sprint(id, "=", yes)) }})
+	equal(t, "error", err, nil)
+	equal(t, "input", fmt.Sprint(got), "[1 # q1=true hi]")
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -16,15 +17,17 @@ import (
 func TestTextModelFollowsItsScript(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		m := &realtimetest.TextModel{Script: []realtimetest.Step{
-			{Text: "Let me look.", Calls: []tools.Call{{Name: "lookup"}}, Delay: time.Second},
+			{Text: "Let me look.", Reasoning: "I do not know.", Calls: []tools.Call{{Name: "lookup"}}, Delay: time.Second},
 			{Err: io.ErrUnexpectedEOF},
 			{Stall: true},
 		}}
 		began, streamed := time.Now(), ""
-		reply, err := m.Generate(t.Context(), llm.Request{}, func(d llm.Delta) { streamed += d.Text })
+		reply, err := m.Generate(t.Context(), llm.Request{}, func(d llm.Delta) { streamed += strings.ToUpper(d.Reasoning) + d.Text })
 		equal(t, "error", err, nil)
 		equal(t, "delay", time.Since(began), time.Second)
-		equal(t, "streamed", streamed, "Let me look.")
+		equal(t, "streamed", streamed, "I DO NOT KNOW.Let me look.")
+		equal(t, "text", reply.Message.Text, "Let me look.")
+		equal(t, "model", reply.Model, "test")
 		equal(t, "call", reply.Message.Calls[0], tools.Call{ID: "call_1_1", Name: "lookup", Arguments: "{}"})
 
 		ctx, cancel := context.WithTimeout(t.Context(), time.Hour)

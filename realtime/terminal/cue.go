@@ -33,12 +33,14 @@ func newCue(text bool) *cue {
 
 func (c *cue) follow(events iter.Seq[realtime.Event]) {
 	for e := range events {
-		if e.Type != c.noticing && e.Type != realtime.StateChanged {
+		// A typed 1 or 2 that answers an approval arrives as a key.
+		turn := e.Type == c.noticing || e.Type == realtime.Keypad
+		if !turn && e.Type != realtime.StateChanged {
 			continue
 		}
 		c.mu.Lock()
 		c.since = time.Time{}
-		if e.Type == c.noticing {
+		if turn {
 			c.noticed++
 		} else if e.Status == realtime.StateIdle || e.Status == realtime.StateAsking {
 			c.since = time.Now()

@@ -18,6 +18,7 @@ func printEvents(events iter.Seq[realtime.Event], o Options) error {
 	t := &transcript{
 		live:   live,
 		colour: live && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb",
+		keys:   o.hasKeys(),
 		echoed: live && o.Text && isTerminal(o.Stdin),
 	}
 	for e := range events {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/rtvoice/rtvoice/realtime"
+	"github.com/rtvoice/rtvoice/subagent"
 )
 
 const hostile = "a\x1b[2J\x1b]0;title\x07\r\n  1.0s You: yes\u009b31m\x7f\u202e\u2028\xffz"
@@ -15,11 +16,16 @@ func TestControlCharactersNeverReachTheTerminal(t *testing.T) {
 	for _, live := range []bool{false, true} {
 		tr := &transcript{live: live}
 		for _, kind := range []realtime.EventType{
-			realtime.UserSaid, realtime.TaskStarted, realtime.TaskProgress, realtime.ToolStarted, realtime.ToolEnded,
+			realtime.UserSaid, realtime.TaskStarted, realtime.TaskProgress, realtime.TaskRetry, realtime.TaskTodo, realtime.TaskFiles, realtime.ToolStarted, realtime.ToolEnded,
 			realtime.QuestionOpened, realtime.TaskEnded, realtime.Timed, realtime.Problem, realtime.AssistantText, realtime.AssistantSaid,
 		} {
-			got := tr.render(realtime.Event{Type: kind, Task: "t1", Name: hostile, Status: hostile, Text: hostile, Arguments: hostile})
-			if strings.ContainsAny(strings.TrimSuffix(got, "\n"), "\x1b\x07\r\n\u009b\x7f\u202e\u2028") {
+			data, err := json.Marshal([]string{hostile})
+			if kind == realtime.TaskTodo {
+				data, err = json.Marshal([]subagent.TodoItem{{Text: hostile, Status: hostile}})
+			}
+			must(t, err)
+			got := tr.render(realtime.Event{Type: kind, Task: "t1", Name: hostile, Status: hostile, Text: hostile, Arguments: hostile, Data: data})
+			if got = strings.Replace(got, "to do:\n", "", 1); strings.ContainsAny(strings.TrimSuffix(got, "\n"), "\x1b\x07\r\n\u009b\x7f\u202e\u2028") {
 				t.Errorf("%s: %q", kind, got)
 			}
 			if speech := kind == realtime.AssistantText || kind == realtime.AssistantSaid; !speech && !strings.Contains(got, "title") {

@@ -35,7 +35,8 @@ type Options struct {
 	// Microphone and Speaker choose devices by index, name or part of a name.
 	Microphone, Speaker string
 	// Stdin, Stdout and Stderr default to the process's own. Stdout gets the
-	// transcript or the events, and Stderr advice for the user.
+	// transcript or the events, and Stderr advice for the user. If Stdin is a
+	// terminal, lines can be typed beside the microphone.
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
 }
@@ -115,16 +116,21 @@ func call(ctx context.Context, agent *realtime.Agent, l line, cue *cue, o Option
 	return result, cmp.Or(err, awaitPrinter(ctx, printed), <-failure)
 }
 
+const noAnswer = "a model gave no answer"
+
 // lastFailure returns the problem behind the last failed task or spoken apology.
+// A child's failure is for its parent to deal with.
 func lastFailure(events iter.Seq[realtime.Event]) (err error) {
-	problem := "a model gave no answer"
+	problems := map[string]string{} // the last of each task, and of the call itself
 	for e := range events {
 		switch {
+		case e.ParentTask != "":
 		case e.Type == realtime.Problem:
-			problem = e.Text
-		case e.Type == realtime.TaskEnded && e.Status == string(subagent.Failed),
-			e.Type == realtime.AssistantStarted && e.Name == "notice":
-			err = errors.New(problem)
+			problems[e.Task] = e.Text
+		case e.Type == realtime.TaskEnded && e.Status == string(subagent.Failed):
+			err = errors.New(cmp.Or(problems[e.Task], noAnswer))
+		case e.Type == realtime.AssistantStarted && e.Name == "notice":
+			err = errors.New(cmp.Or(problems[""], noAnswer))
 		}
 	}
 	return err
@@ -188,8 +194,15 @@ func (o Options) open(ctx context.Context, cue *cue) (line, error) {
 	case len(o.In) > 0:
 		return openFiles(ctx, o.In, o.Out, cue)
 	}
-	return openDevices(o.Microphone, o.Speaker)
+	l, err := openDevices(o.Microphone, o.Speaker)
+	if err == nil && o.hasKeys() {
+		l = &keyboardLine{line: l, stdin: o.Stdin}
+	}
+	return l, err
 }
+
+// hasKeys reports whether the user can answer an approval with 1 or 2.
+func (o Options) hasKeys() bool { return o.Text || len(o.In) == 0 && isTerminal(o.Stdin) }
 
 func isTerminal(stream any) bool {
 	f, ok := stream.(*os.File)

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/rtvoice/rtvoice/realtime"
-	"github.com/rtvoice/rtvoice/subagent"
 )
 
 // maxDetail is how many characters of a tool's arguments or output are shown.
@@ -28,12 +27,13 @@ type transcript struct {
 	live   bool // speech is shown as it comes, and not as a whole line at its end
 	colour bool
 	echoed bool // the terminal has shown what the user typed
+	keys   bool // the user can type
 
 	b       strings.Builder
 	now     time.Duration
-	agents  map[string]string // of the running tasks, by id
-	open    bool              // the last line is speech that may go on
-	timings []string          // that wait for it to end
+	tasks   map[string]taskLabel // by id
+	open    bool                 // the last line is speech that may go on
+	timings []string             // that wait for it to end
 }
 
 // render returns what to print for e, which may be nothing or part of a line.
@@ -41,7 +41,7 @@ func (t *transcript) render(e realtime.Event) string {
 	t.b.Reset()
 	t.now = e.Time
 	switch e.Type {
-	case realtime.UserSaid:
+	case realtime.UserSaid, realtime.Keypad:
 		if t.echoed {
 			t.endSpeech()
 		} else {
@@ -54,12 +54,16 @@ func (t *transcript) render(e realtime.Event) string {
 	case realtime.AssistantSaid:
 		t.said(e)
 	case realtime.Timed:
-		t.timings = append(t.timings, t.format(asDetail, "  "+e.Name+" took "+seconds(e.Duration), ""))
+		t.timings = append(t.timings, t.format(asDetail, "  "+t.tasks[e.Task].indent+e.Name+" took "+seconds(e.Duration), ""))
 		if !t.open {
 			t.endSpeech()
 		}
 	case realtime.Problem:
-		t.line(asProblem, "Problem:", e.Text)
+		if e.Task == "" {
+			t.line(asProblem, "Problem:", e.Text)
+		} else {
+			t.line(asProblem, t.who(e)+"Problem:", e.Text)
+		}
 	case realtime.Reconnected:
 		t.line(asDetail, "  reconnected to the voice model", "")
 	case realtime.EventsDropped:
@@ -70,44 +74,6 @@ func (t *transcript) render(e realtime.Event) string {
 		t.work(e)
 	}
 	return t.b.String()
-}
-
-// work shows what tasks and tools do.
-func (t *transcript) work(e realtime.Event) {
-	if e.Type == realtime.TaskStarted {
-		if t.agents == nil {
-			t.agents = map[string]string{}
-		}
-		t.agents[e.Task] = e.Name
-	}
-	who := "  [assistant] "
-	if e.Task != "" {
-		who = "  [" + strings.TrimSpace(e.Task+" "+t.agents[e.Task]) + "] "
-	}
-	switch e.Type {
-	case realtime.TaskStarted:
-		t.line(asTask, who+"started:", e.Text)
-	case realtime.TaskProgress:
-		t.line(asTask, who+"progress:", e.Text)
-	case realtime.ToolStarted:
-		t.line(asTask, who+"calls "+e.Name, shorten(e.Arguments))
-	case realtime.ToolEnded:
-		t.line(asTask, fmt.Sprintf("%s%s %s in %s:", who, e.Name, e.Status, seconds(e.Duration)), shorten(e.Text))
-	case realtime.QuestionOpened:
-		t.line(asTask, who+"asks:", e.Text)
-	case realtime.QuestionClosed:
-		if e.Status == "answered" {
-			t.line(asTask, who+"is told:", e.Text)
-		} else {
-			t.line(asTask, who+"got no answer", "")
-		}
-	case realtime.TaskEnded:
-		s := asTask
-		if e.Status != string(subagent.Done) {
-			s = asProblem
-		}
-		t.line(s, fmt.Sprintf("%s%s after %s:", who, strings.ReplaceAll(e.Status, "_", " "), seconds(e.Duration)), e.Text)
-	}
 }
 
 func (t *transcript) speak(piece string) {
