@@ -123,6 +123,7 @@ func TestScratchFoldersGoHoweverATaskEnds(t *testing.T) {
 	virtual(t, func(t *testing.T) {
 		child := agent("Coder", calls(write("b", "2")), stalls).atDesk()
 		out := t.TempDir()
+		child.Timeout = time.Hour
 		agent("Lead", calls(write("a", "1"), to("Coder"))).over(child).atDesk().run(t, subagent.Task{OutputDir: out}, subagent.TimedOut)
 		agent("Lead").run(t, subagent.Task{Files: []string{filepath.Join(out, "missing")}}, subagent.Failed)
 		prints(t, contents(t, out), "map[]")

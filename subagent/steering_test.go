@@ -4,6 +4,7 @@ import (
 	"context"
 	"runtime"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/rtvoice/rtvoice/subagent"
@@ -59,7 +60,7 @@ func TestACorrectionIsReadBeforeTheNextStep(t *testing.T) {
 
 func TestACorrectionThatRacesWithTheEndIsReadOrRefused(t *testing.T) {
 	for i := range 200 {
-		virtual(t, func(t *testing.T) {
+		synctest.Test(t, func(t *testing.T) {
 			a := agent("Lead", after(time.Second, []move{calls(finish), says("Booked.")}[i%2]), says("Changed."))
 			a.MaxIterations = 1
 			steering, taken := new(subagent.Steering), make(chan bool, 1)
