@@ -112,6 +112,7 @@ func TestABadRequestForATokenSaysWhy(t *testing.T) {
 	for body, cause := range map[string]string{
 		`{"variable":{}}`: "unknown field", `{"variables":{"a":1}}`: "variables", `{"variables":{"a b":""}}`: "name",
 		`{"ttl_seconds":3601}`: "an hour", `{"ttl_seconds":-1}`: "an hour", `{`: "EOF",
+		`{"ceiling":"secret"}`: "not one of public",
 	} {
 		expect(t, s, "POST /api/tokens "+body, 400, cause)
 	}
@@ -186,6 +187,7 @@ func TestOptionsThatWouldBeUnsafeOrUselessAreRefused(t *testing.T) {
 		"public URL, whic": {Twilio: &web.Twilio{AuthToken: "x"}, Token: token},
 		"not an origin":    {AllowedOrigins: []string{"*"}},
 		"line end":         {Token: token + "\n"},
+		"not a level":      {PhoneCeiling: 9},
 		"positive":         {MaxCalls: -1},
 	} {
 		if _, err := web.NewServer(&realtime.Agent{Model: model{}}, o); err == nil || !strings.Contains(err.Error(), cause) {

@@ -40,10 +40,13 @@ func withHost(t *testing.T, c Config, test func(*fixture)) {
 			return rt.Reply{Calls: []tools.Call{{Name: "Helper", Arguments: `{"task":"private words"}`}}}
 		}}}
 		defer f.voice.Close()
-		text := &rt.TextModel{Script: []rt.Step{{Calls: []tools.Call{{Name: "missing"}}}, {Text: "private words"}}}
+		text := &rt.TextModel{Script: []rt.Step{
+			{Calls: []tools.Call{{Name: "missing"}, {Name: "private", Arguments: `{"task":"private words"}`}}}, {Text: "private words"}, {Text: "private words"},
+		}}
+		child := subagent.Child{Agent: &subagent.Agent{Name: "private", Description: "Helps too."}}
 		c.Agent = &realtime.Agent{
 			Model:     openai.Realtime{URL: rt.URL, APIKey: "key", Dial: f.voice.Dial},
-			SubAgents: []*subagent.Agent{{Name: "Helper", Description: "Helps.", Model: text}},
+			SubAgents: []*subagent.Agent{{Name: "Helper", Description: "Helps.", Model: text, Children: []subagent.Child{child}}},
 		}
 		c.Token, c.Log = serverToken, slog.New(slog.NewTextHandler(&f.log, nil))
 		f.Host = New(c)
@@ -177,6 +180,7 @@ func TestACallerWhoSendsTooFastIsRefused(t *testing.T) {
 		{func(to realtime.Input) { to.Audio(audio.Frame{Format: phone}) }, errAudioRate},
 		{func(to realtime.Input) { to.Text("hello") }, errTypedRate},
 		{func(to realtime.Input) { to.Digit("1") }, errTypedRate},
+		{func(to realtime.Input) { to.Answer("q1", true) }, errTypedRate},
 	} {
 		withHost(t, Config{MaxCalls: 9, CallRate: 9}, func(f *fixture) {
 			err := f.admit(serverToken, nil).Run(&flood{rt.Caller{In: phone, Out: phone}, c.send}, nil)
@@ -205,6 +209,7 @@ func TestACallIsCountedAndLoggedWithoutItsWords(t *testing.T) {
 			`tasks_total{agent="Helper",status="done"} 1`, `errors_total{kind="tool"} 1`, `errors_total{kind="panic"} 1`,
 			`turn_latency_seconds_bucket{le="0.25"} 0`, `turn_latency_seconds_bucket{le="0.75"} 1`, "turn_latency_seconds_count 1",
 			`tokens_total{direction="output",model="voice"} `, `refusals_total{code="full"} 1`,
+			`child_tasks_total{status="done"} 1`, "task_duration_seconds_count 1",
 		} {
 			if !strings.Contains(page.Body.String(), "\nrtvoice_"+want) {
 				f.Errorf("no metric %s", want)
@@ -215,7 +220,7 @@ func TestACallIsCountedAndLoggedWithoutItsWords(t *testing.T) {
 				f.Errorf("logged %s", line)
 			}
 		}
-		if !strings.Contains(f.log.String(), `msg="call ended"`) {
+		if !strings.Contains(f.log.String(), `msg="call ended"`) || strings.Count(f.log.String(), `msg="task ended"`) != 1 {
 			f.Errorf("the log is %q", f.log.String())
 		}
 	})

@@ -18,9 +18,9 @@ import (
 type metrics struct {
 	handler http.Handler
 
-	active, running                        prometheus.Gauge
-	calls, refusals, tasks, errors, tokens *prometheus.CounterVec
-	turn, callTime, taskTime               prometheus.Histogram
+	active, running                                  prometheus.Gauge
+	calls, refusals, tasks, children, errors, tokens *prometheus.CounterVec
+	turn, callTime, taskTime                         prometheus.Histogram
 }
 
 func newMetrics() *metrics {
@@ -43,6 +43,7 @@ func newMetrics() *metrics {
 		calls:    counter("calls_total", "Calls that have ended.", "transport", "reason"),
 		refusals: counter("refusals_total", "Requests that were refused.", "code"),
 		tasks:    counter("tasks_total", "Tasks that have ended.", "agent", "status"),
+		children: counter("child_tasks_total", "Tasks started by other tasks that have ended.", "status"),
 		errors:   counter("errors_total", "Things that went wrong in calls.", "kind"),
 		tokens:   counter("tokens_total", "Tokens used.", "model", "direction"),
 		turn: seconds("turn_latency_seconds", "From the caller's last sound or typed turn to the assistant's first audio.",
@@ -66,6 +67,10 @@ func (m *metrics) watch(c *Call, events iter.Seq[realtime.Event]) {
 	running, turnEnded := 0.0, false
 	defer func() { m.running.Sub(running) }() // in case their ends were among events that were dropped
 	for e := range events {
+		if e.ParentTask != "" && (e.Type == realtime.TaskStarted || e.Type == realtime.TaskEnded) {
+			m.child(c, e)
+			continue
+		}
 		switch e.Type {
 		case realtime.CallStarted:
 			c.Log.Info("call started")
@@ -95,6 +100,14 @@ func (m *metrics) watch(c *Call, events iter.Seq[realtime.Event]) {
 		default:
 			m.operations(c, e)
 		}
+	}
+}
+
+// child leaves out the agent's name, which a model may have chosen.
+func (m *metrics) child(c *Call, e realtime.Event) {
+	if e.Type == realtime.TaskEnded {
+		m.children.WithLabelValues(e.Status).Inc()
+		c.Log.Info("child ended", "task", e.Task, "parent", e.ParentTask, "status", e.Status, "seconds", e.Duration.Seconds())
 	}
 }
 

@@ -50,6 +50,13 @@ func command(data []byte, to realtime.Input) error {
 	if json.Unmarshal(data, &head) != nil || head.Type == "" {
 		return errMalformed
 	}
+	if head.Type == "answer" {
+		a, err := host.ReadAnswer(data)
+		if err == nil {
+			to.Answer(a.Question, a.Yes)
+		}
+		return err
+	}
 	var c struct {
 		ID          uint64
 		Text, Digit string

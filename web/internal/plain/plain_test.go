@@ -2,6 +2,7 @@ package plain_test
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -19,6 +20,7 @@ import (
 	"github.com/rtvoice/rtvoice/realtime"
 	"github.com/rtvoice/rtvoice/realtime/openai"
 	rt "github.com/rtvoice/rtvoice/realtime/realtimetest"
+	"github.com/rtvoice/rtvoice/tools"
 	"github.com/rtvoice/rtvoice/web/internal/host"
 	"github.com/rtvoice/rtvoice/web/internal/plain"
 )
@@ -34,11 +36,16 @@ type server struct {
 func withServer(t *testing.T, test func(*server)) {
 	synctest.Test(t, func(t *testing.T) {
 		s := &server{T: t, voice: &rt.Server{Reply: func(r rt.Request) rt.Reply {
+			if r.Say == "" && r.Last().Text == "pay" {
+				return rt.Reply{Calls: []tools.Call{{Name: "pay"}}}
+			}
 			return rt.Reply{Text: "You said " + r.Last().Text, Audio: 2 * time.Second}
 		}}}
 		t.Cleanup(s.voice.Close)
+		pay := tools.New("pay", "Pay the bill.", func(context.Context, struct{}) (string, error) { return "Paid.", nil })
+		pay.Confirm, pay.Level = true, tools.Confidential
 		s.host = host.New(host.Config{
-			Agent: &realtime.Agent{Model: openai.Realtime{URL: rt.URL, APIKey: "key", Dial: s.voice.Dial}},
+			Agent: &realtime.Agent{Model: openai.Realtime{URL: rt.URL, APIKey: "key", Dial: s.voice.Dial}, Tools: []tools.Tool{pay}},
 			Token: "secret", MaxCalls: 10, CallRate: 100, Log: slog.New(slog.DiscardHandler),
 		})
 		s.must(s.host.Prepared(t.Context()))
@@ -201,6 +208,24 @@ func TestACallOfTextAndKeys(t *testing.T) {
 	})
 }
 
+func TestAClickAnswersOnlyItsOwnApproval(t *testing.T) {
+	for yes, paid := range map[string]bool{"true": true, "false": false} {
+		withServer(t, func(s *server) {
+			c := s.call("?encoding=none")
+			c.send(`{"type":"text","text":"pay"}`)
+			id := c.await("question_opened").ID
+			for state := ""; state != realtime.StateAsking; {
+				state = c.await("state").Status
+			}
+			c.send(fmt.Sprintf(`{"type":"answer","id":"q99","yes":%t}`, !paid))
+			c.send(fmt.Sprintf(`{"type":"answer","id":%s,"yes":%s}`, id, yes))
+			if ended := c.await("tool_ended"); (ended.Text == "Paid.") != paid {
+				t.Errorf("%s gave %s", yes, ended.raw)
+			}
+		})
+	}
+}
+
 func TestARefusalComesBeforeTheUpgradeAndSpendsNothing(t *testing.T) {
 	withServer(t, func(s *server) {
 		token, err := s.host.NewToken(host.Pass{}, time.Now().Add(time.Minute))
@@ -240,6 +265,9 @@ func TestBadInputIsNamedAndEndsTheCall(t *testing.T) {
 		{code: "bad_request", data: `{"type":"played","id":"1"}`},
 		{code: "bad_request", data: `{"type":"digit","digit":"12"}`},
 		{code: "bad_request", data: "\x00\x00", kind: websocket.BinaryMessage, query: "?encoding=none"},
+		{code: "bad_request", data: `{"type":"answer","yes":true}`},
+		{code: "bad_request", data: `{"type":"answer","id":"q1"}`},
+		{code: "bad_request", data: `{"type":"answer","id":"q1","yes":"no"}`},
 		{code: "too_large", data: `{"type":"text","text":"` + strings.Repeat("a", 16<<10+1) + `"}`},
 		{code: "too_large", data: strings.Repeat("\x00", 64<<10+1), kind: websocket.BinaryMessage},
 		{code: "audio_rate", data: strings.Repeat("\xff", 64<<10), kind: websocket.BinaryMessage, query: "?encoding=mulaw", times: 3},

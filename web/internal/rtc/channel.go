@@ -16,7 +16,7 @@ import (
 
 const (
 	channelLabel = "events"
-	typedQueue   = 16
+	turnQueue    = 16
 	// messageRate is how many messages of any type may come in a second.
 	messageRate  = 50
 	messageBurst = 200
@@ -78,14 +78,24 @@ func (p *peer) onMessage(raw webrtc.DataChannelMessage) {
 	switch {
 	case m.Type == "hang_up":
 		p.end(nil)
+	case m.Type == "answer":
+		if a, err := host.ReadAnswer(raw.Data); err != nil {
+			p.end(err)
+		} else {
+			p.queue(func(to realtime.Input) { to.Answer(a.Question, a.Yes) })
+		}
 	case m.Type != "" && m.Type != "text": // from a newer client
 	case err != nil:
 		p.end(errMessage)
 	case m.Type == "text":
-		select {
-		case p.typed <- m.Text:
-		case <-p.life.Done():
-		}
+		p.queue(func(to realtime.Input) { to.Text(m.Text) })
+	}
+}
+
+func (p *peer) queue(turn func(realtime.Input)) {
+	select {
+	case p.turns <- turn:
+	case <-p.life.Done():
 	}
 }
 

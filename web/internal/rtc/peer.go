@@ -38,13 +38,13 @@ type peer struct {
 	opened     chan struct{} // closed when the channel is open
 	drained    chan struct{} // the channel's backlog has gone down
 	microphone chan *webrtc.TrackRemote
-	typed      chan string
+	turns      chan func(realtime.Input) // typed turns and answers, in order
 }
 
 func newPeer(call *host.Call) *peer {
 	p := &peer{
 		call: call, opened: make(chan struct{}), drained: make(chan struct{}, 1),
-		microphone: make(chan *webrtc.TrackRemote, 1), typed: make(chan string, typedQueue),
+		microphone: make(chan *webrtc.TrackRemote, 1), turns: make(chan func(realtime.Input), turnQueue),
 		messages: rate.NewLimiter(messageRate, messageBurst),
 	}
 	p.link, p.cut = context.WithCancel(context.Background())
@@ -125,8 +125,8 @@ func (p *peer) Listen(ctx context.Context, to realtime.Input) error {
 	hearing.Go(func() { p.guard(func() error { return p.hear(ctx, to.Audio) }) })
 	for {
 		select {
-		case text := <-p.typed:
-			to.Text(text)
+		case turn := <-p.turns:
+			turn(to)
 		case <-ctx.Done():
 			return nil
 		case <-p.life.Done():

@@ -15,7 +15,7 @@
  * Something that happened in the call. A field that would be empty is absent.
  * @template {string} Type
  * @template [Fields={}]
- * @typedef {{type: Type, seq: number, time_ms: number, task?: string, parent?: string} & Fields} Happened
+ * @typedef {{type: Type, seq: number, time_ms: number, task?: string, agent?: string, parent?: string, parent_task?: string} & Fields} Happened
  */
 
 /**
@@ -26,9 +26,13 @@
  *   | Happened<"assistant_started" | "assistant_paused" | "assistant_resumed", {id: string, name?: string, duration_ms?: number}>
  *   | Happened<"assistant_text", {id: string, text: string}>
  *   | Happened<"assistant_said", {id: string, name: string, text?: string, status?: "interrupted", unheard?: string}>
- *   | Happened<"task_started" | "task_progress" | "task_heard", {name?: string, text?: string}>
+ *   | Happened<"keypad", {text: string}>
+ *   | Happened<"task_started", {name: string, text?: string, status?: "background"}>
+ *   | Happened<"task_progress" | "task_text" | "task_reasoning" | "task_retry" | "task_heard", {text?: string}>
+ *   | Happened<"task_todo", {data?: {text: string, status: "pending" | "in_progress" | "completed"}[] | null}>
+ *   | Happened<"task_files", {data?: string[]}>
  *   | Happened<"task_ended", {name: string, status: string, text?: string, duration_ms?: number}>
- *   | Happened<"question_opened", {id: string, name: "clarify" | "approval", text: string}>
+ *   | Happened<"question_opened", {id: string, name: "clarify" | "approval", text: string, status?: "key_only"}>
  *   | Happened<"question_closed", {id: string, status: "answered" | "unanswered", text?: string}>
  *   | Happened<"tool_started", {id: string, name: string, arguments?: string}>
  *   | Happened<"tool_ended", {id: string, name: string, status: string, text?: string, duration_ms?: number}>
@@ -145,8 +149,17 @@ export class Call {
   /** Sends a typed turn. @param {string} text */
   sendText(text) {
     if (new Blob([text]).size > MAX_TEXT_BYTES) throw new CallError("too_large", "A message can have 16 KiB at most. Shorten it.");
-    if (this.#channel?.readyState !== "open" || this.#ending) throw new CallError("invalid_state", "The call is not connected.");
-    this.#channel.send(JSON.stringify({ type: "text", text }));
+    this.#send({ type: "text", text });
+  }
+
+  /**
+   * Answers an approval. A no counts once the question is being spoken, and a yes
+   * once it has been heard, which the state "asking" tells. Before that, each is ignored.
+   * @param {string} id That of its "question_opened". @param {boolean} yes
+   */
+  answer(id, yes) {
+    if (!id || typeof id !== "string" || typeof yes !== "boolean") throw new TypeError("answer takes a question's id, and true or false.");
+    this.#send({ type: "answer", id, yes });
   }
 
   /** Hangs up. Sound stops at once; the last events, and then "closed", follow. */
@@ -156,6 +169,12 @@ export class Call {
     this.#channel.send(JSON.stringify({ type: "hang_up" }));
     this.#speaker.muted = true;
     this.#windDown();
+  }
+
+  /** @param {object} message */
+  #send(message) {
+    if (this.#channel?.readyState !== "open" || this.#ending) throw new CallError("invalid_state", "The call is not connected.");
+    this.#channel.send(JSON.stringify(message));
   }
 
   /** @param {string | true} device */

@@ -1,6 +1,7 @@
 // Joins the controls to a call, and the call's events to the views.
 /** @import { CallEvent } from "../rtvoice.js" */
 import { Call, CallError, checkReady } from "../rtvoice.js";
+import * as approval from "./approval.js";
 import * as devices from "./devices.js";
 import { announce, find } from "./dom.js";
 import * as notice from "./notice.js";
@@ -46,11 +47,12 @@ async function connect(withMicrophone) {
 
 /** @param {CallEvent} event */
 function handle(event) {
+  if (event.type === "task_text" || event.type === "task_reasoning") return; // many, and not shown
   if (event.type === "call_started") {
     transcript.clear();
     tasks.clear();
   }
-  for (const view of [stage, transcript, tasks]) view.show(event);
+  for (const view of [stage, transcript, tasks, approval]) view.show(event);
   if (event.type === "call_ended") stage.enter("ending", call);
   if (event.type === "warning") notice.explain(event.error, { inCall: true });
   if (event.type === "warning" && event.error.code === "microphone_lost") void devices.refresh().then(changeMicrophone);
@@ -131,6 +133,13 @@ find("type-instead", HTMLElement).onclick = () => {
   void start(false);
 };
 devices.picker.onchange = changeMicrophone;
+approval.onAnswer((id, yes) => {
+  try {
+    call?.answer(id, yes);
+  } catch (error) {
+    notice.explain(error, { inCall: true });
+  }
+});
 onSubmit("composer", send);
 onSubmit("token-form", () => {
   const field = find("token", HTMLInputElement);

@@ -1,5 +1,6 @@
-// A live card for each task, and a small one for what the voice model does itself.
+// A live card for each task, with its children inside it, and a small one for what the voice model does itself.
 /** @import { CallEvent } from "../rtvoice.js" */
+import { buttons } from "./approval.js";
 import { announce, find, findScroller, following, make, words } from "./dom.js";
 import { showArguments, showValue } from "./values.js";
 
@@ -18,13 +19,20 @@ const STATUSES = {
   exhausted: ["Gave up", "bad"],
   timed_out: ["Timed out", "bad"],
   unknown: ["Outcome unknown", "bad"],
+  withheld: ["Withheld", "bad"],
   unanswered: ["No answer", "quiet"],
   cancelled: ["Cancelled", "quiet"],
 };
 
+/** The built-in tools whose effect is on the card already. */
+const SHOWN_OTHERWISE = ["write_todos", "report_progress"];
+
+/** How each status of a todo item is read out. */
+const TODO = { pending: "To do: ", in_progress: "In progress: ", completed: "Done: " };
+
 const scroller = findScroller("task-list");
 const list = find("cards", HTMLElement);
-/** @type {Map<string, {card: HTMLElement, steps: HTMLElement, progress: HTMLElement}>} */
+/** @type {Map<string, {card: HTMLElement, todo: HTMLElement, steps: HTMLElement, progress: HTMLElement}>} */
 const tasks = new Map();
 /** Tool calls and questions that have not ended, by task and id. @type {Map<string, HTMLElement>} */
 const pending = new Map();
@@ -46,9 +54,17 @@ function apply(event) {
   const task = tasks.get(id);
   switch (event.type) {
     case "task_started":
-      // The card stands for the handoff, which was shown as a tool call a moment ago.
-      [...list.children].find((card) => card.getAttribute("data-call") === event.parent)?.remove();
-      addTask(id, event.name ?? "Task", event.text);
+      addTask(id, event);
+      break;
+    case "task_todo":
+      task?.todo.replaceChildren(...(event.data ?? []).map(({ text, status }) => {
+        const item = make("li", "", make("span", "unseen", TODO[status]), words("", text));
+        item.dataset.status = status;
+        return item;
+      }));
+      break;
+    case "task_files":
+      task?.card.append(make("ol", "files values", ...(event.data ?? []).map((path) => make("li", "", path))));
       break;
     case "task_progress":
       task?.progress.replaceChildren(event.text ?? "");
@@ -57,10 +73,13 @@ function apply(event) {
       if (!task) break;
       task.progress.remove();
       if (event.text) task.card.append(words("result", event.text));
-      announce(`${event.name}: ${mark(task.card, event.status)}.`);
+      mark(task.card, event.status);
+      // A child that was waited for reports to its parent, and not to the user.
+      if (!id.includes(".")) announce(`${event.name}: ${STATUSES[event.status]?.[0] ?? event.status}.`);
       tasks.delete(id);
       break;
     case "tool_started": {
+      if (task && SHOWN_OTHERWISE.includes(event.name)) break;
       const step = addStep(id, "tool", event.name, event.id);
       if (event.arguments) step.append(showArguments(event.arguments));
       mark(step, "working");
@@ -70,6 +89,7 @@ function apply(event) {
     case "question_opened": {
       const step = addStep(id, "question", event.name === "approval" ? "Approval" : "Question");
       step.append(words("asked", event.text));
+      if (event.name === "approval") step.append(buttons(event.id, event.text));
       mark(step, "open");
       if (task) mark(task.card, "asking");
       pending.set(`${id} ${event.id}`, step);
@@ -81,7 +101,7 @@ function apply(event) {
       pending.delete(`${id} ${event.id}`);
       if (step) mark(step, event.status);
       if (event.text) step?.append(words(event.type === "tool_ended" ? "output" : "answer", event.text));
-      if (task && !task.steps.querySelector("[data-tone=asking]")) mark(task.card, "working");
+      if (task && !task.steps.querySelector(":scope > [data-tone=asking]")) mark(task.card, "working");
       break;
     }
     case "payload":
@@ -93,14 +113,20 @@ function apply(event) {
   }
 }
 
-/** @param {string} id @param {string} name @param {string} [goal] */
-function addTask(id, name, goal) {
-  const steps = make("ol", "steps");
-  const progress = words("progress");
-  const card = addCard(make("header", "", make("h3", "", name), make("span", "badge")), words("goal", goal), steps, progress);
+/** @param {string} id @param {CallEvent & {type: "task_started"}} event */
+function addTask(id, { name, text, status, parent, parent_task: parentTask }) {
+  const [todo, steps, progress] = [make("ol", "todo"), make("ol", "steps"), words("progress")];
+  const title = make("h3", "", name);
+  if (status === "background") title.append(" ", make("span", "tag", "Background"));
+  const parts = [make("header", "", title, make("span", "badge")), words("goal", text), todo, steps, progress];
+  // A child goes inside the tool call that started it, which stays in place if the child outlives it.
+  const call = parentTask ? pending.get(`${parentTask} ${parent}`) : undefined;
+  const card = call?.appendChild(make("div", "card child", ...parts)) ?? addCard(...parts);
+  // Any other card stands for its handoff, which was shown as a tool call a moment ago.
+  if (!parentTask) [...list.children].find((other) => other.getAttribute("data-call") === parent)?.remove();
   card.classList.add("task");
   mark(card, "working");
-  tasks.set(id, { card, steps, progress });
+  tasks.set(id, { card, todo, steps, progress });
 }
 
 /** @param {string} task @param {string} kind @param {string} title @param {string} [call] */
@@ -119,10 +145,9 @@ function addCard(...parts) {
   return card;
 }
 
-/** Shows a card's or a step's status, and returns its wording. @param {HTMLElement} element @param {string} status */
+/** Shows a card's or a step's status. @param {HTMLElement} element @param {string} status */
 function mark(element, status) {
   const [wording, tone] = STATUSES[status] ?? [status, "quiet"];
   element.dataset.tone = tone;
   element.querySelector(".badge")?.replaceChildren(wording);
-  return wording;
 }

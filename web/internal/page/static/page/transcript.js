@@ -48,6 +48,9 @@ function apply(event) {
       item.hidden = !text.textContent;
       break;
     }
+    case "keypad":
+      add(make("li", "note", `You pressed ${event.text}`));
+      break;
     case "problem":
       add(make("li", "note problem", event.text ?? ""));
       break;

@@ -1,0 +1,24 @@
+package host
+
+import "encoding/json"
+
+var errAnswer = BadRequest(`An answer has its question's id and true or false, like {"type":"answer","id":"q1","yes":true}.`)
+
+// Answer is a click on yes or no.
+type Answer struct {
+	Question string
+	Yes      bool
+}
+
+// ReadAnswer reads a client's message of the type "answer". It must name its
+// question, or a late click could approve the next one.
+func ReadAnswer(message []byte) (Answer, error) {
+	var m struct {
+		ID  string `json:"id"`
+		Yes *bool  `json:"yes"`
+	}
+	if json.Unmarshal(message, &m) != nil || m.ID == "" || m.Yes == nil {
+		return Answer{}, errAnswer
+	}
+	return Answer{m.ID, *m.Yes}, nil
+}
