@@ -6,19 +6,31 @@ import (
 	"context"
 	"time"
 
+	"github.com/rtvoice/rtvoice/realtime/price"
 	"github.com/rtvoice/rtvoice/subagent"
 	"github.com/rtvoice/rtvoice/subagent/llm"
 	"github.com/rtvoice/rtvoice/tools"
 )
 
-// Agent describes a voice assistant. It holds no state, so one Agent serves any
-// number of calls at once. Only Model is required.
+// Agent describes a voice assistant. One Agent serves any number of calls at once,
+// and keeps for them the audio of its phrases, so it must not be changed once a
+// call has begun. Only Model is required.
 type Agent struct {
 	// Instructions is the persona.
 	Instructions string
 	// Greeting is said, word for word, as the call begins. Without one the caller speaks first.
 	Greeting string
-	Model    Model
+	// FirmGreeting keeps the caller from interrupting it.
+	FirmGreeting bool
+	Phrases      Phrases
+
+	Model Model
+	// Fallback takes over a call when Model is down.
+	Fallback Model
+	// ContextTokens is the input of one response at which the start of the call is
+	// summarised. The default is 24,000. It is summarised at 80 messages in any case.
+	ContextTokens int
+
 	// SubAgents each become one handoff tool.
 	SubAgents []*subagent.Agent
 	// SubAgentsFor, if set, builds more of them for each call. An error refuses the call.
@@ -51,8 +63,17 @@ type Agent struct {
 	// Timezone is the zone in which models are told the time. The default is the machine's.
 	Timezone *time.Location
 	// IdleTimeout ends a call in which, for that long, nobody speaks, no task
-	// works and nothing is owed. Zero means never.
+	// works and nothing is owed. Halfway there the caller is prompted. Zero means never.
 	IdleTimeout time.Duration
+	// NoEndCall withholds the tool end_call from the voice model.
+	NoEndCall bool
+	// Transfers are where the tool transfer_call may send a call that has [Call.Transfer].
+	Transfers []Destination
+	Limits    Limits
+	// Prices add to the built-in ones, or replace them.
+	Prices price.Table
 	// Journal, if set, is awaited before each write. An error refuses the write.
 	Journal func(ctx context.Context, call tools.Call) error
+
+	store *store
 }

@@ -1,6 +1,9 @@
 package realtime
 
 import (
+	"context"
+	"fmt"
+
 	"github.com/rtvoice/rtvoice/internal/vars"
 	"github.com/rtvoice/rtvoice/subagent"
 	"github.com/rtvoice/rtvoice/tools"
@@ -22,9 +25,28 @@ type Call struct {
 	// Earlier are results from this user's earlier calls, which the voice model is
 	// told of and can resume. The last 20 are used.
 	Earlier []subagent.Result
+	// History is turns to begin from, such as those of an earlier call: 100 at most.
+	History []Message
+	// Transfer, if set, puts the caller through to a destination's number. It returns
+	// nil once somebody has answered, which ends the session. After an error the
+	// assistant goes on: on the same line or, if that has closed meanwhile, on one
+	// given to [Session.ReplaceLine] within 30 seconds. It has two minutes.
+	Transfer func(ctx context.Context, number string) error
 }
 
-// Validate says what is wrong with the variables and secrets. There may be 64 in
-// all, each of at most 8 KiB, with names of letters, digits and _. A secret has
+// Validate says what is wrong with the history, variables and secrets. There may be
+// 64 of the last two in all, each of at most 8 KiB, with names of letters, digits and _. A secret has
 // at least 4 bytes.
-func (c Call) Validate() error { return vars.Check(c.Variables, c.Secrets) }
+func (c Call) Validate() error {
+	if len(c.History) > maxSeeded {
+		return fmt.Errorf("a call may begin with %d turns at most, and this one has %d", maxSeeded, len(c.History))
+	}
+	for i, m := range c.History {
+		if _, err := m.checked(); err != nil {
+			return fmt.Errorf("turn %d of the history: %w", i+1, err)
+		}
+	}
+	return vars.Check(c.Variables, c.Secrets)
+}
+
+const maxSeeded = 100

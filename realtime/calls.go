@@ -53,7 +53,12 @@ func (s *Session) accept(id string) {
 	call := s.calls[id].Call
 	call.ID = id
 	s.events.emit(Event{Type: ToolStarted, ID: id, Name: call.Name, Arguments: call.Arguments})
+	s.actedOn()
 	set := s.offer.Load()
+	if c, ok := s.plan.controls[call.Name]; ok {
+		s.runControl(c, set, call)
+		return
+	}
 	if agent := s.plan.handoff(set, call.Name); agent != nil {
 		t, err := s.handOff(agent, call)
 		if err != nil {
@@ -66,19 +71,25 @@ func (s *Session) accept(id string) {
 		}
 		s.events.emit(Event{Type: ToolEnded, ID: id, Name: call.Name, Status: string(tools.Success), Text: text})
 		s.answerCall(id, text)
-		s.tell(floor.HandedOff{Call: id, Task: t.id, Background: agent.Background})
+		s.tell(s.handedOff(id, t))
 		s.runTask(t)
 		return
 	}
-	began, ctx := time.Now(), tools.WithScope(s.ctx, s.scope(nil))
+	began, ctx := time.Now(), tools.WithScope(s.work, s.scope(nil))
 	s.children.Go(func() {
 		result := s.gate.Run(ctx, set, call)
 		s.post(func() { s.returned(call, result, time.Since(began)) })
 	})
 }
 
+func (s *Session) handedOff(call string, t *task) floor.HandedOff {
+	_, stored := s.stored(s.holding(t))
+	return floor.HandedOff{Call: call, Task: t.id, Background: t.agent.Background, Stored: stored}
+}
+
 func (s *Session) returned(call tools.Call, r tools.Result, took time.Duration) {
 	s.dropNews(nil)
+	s.reviewTools()
 	s.events.emit(toolEnded(call, r, took))
 	s.answerCall(call.ID, r.Text)
 	s.tell(floor.Returned{Call: call.ID})

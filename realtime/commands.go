@@ -16,8 +16,18 @@ func (s *Session) tell(in floor.Input) {
 	}
 }
 
-// settle gives the floor its inputs and does as it says.
+// settle gives the floor its inputs and does as it says, and then what waits for quiet.
 func (s *Session) settle() {
+	s.step()
+	if s.result.Reason != "" {
+		return
+	}
+	s.renew()
+	s.step()
+	s.releaseWrites()
+}
+
+func (s *Session) step() {
 	for i := 0; i < len(s.inputs) && s.result.Reason == ""; i++ {
 		now := time.Since(s.began)
 		commands, deadline := s.floor.Step(now, s.inputs[i])
@@ -31,12 +41,6 @@ func (s *Session) settle() {
 		}
 	}
 	s.inputs = s.inputs[:0]
-	if !s.floor.UserSpeaking() {
-		for _, write := range s.quiet {
-			close(write)
-		}
-		s.quiet = nil
-	}
 }
 
 func (s *Session) obey(command floor.Command) {
@@ -60,16 +64,24 @@ func (s *Session) obey(command floor.Command) {
 	case floor.Heard:
 		s.heard(s.tasks[c.Task])
 	case floor.Answer:
-		s.closeQuestion(c.Question, answer{text: c.Text})
+		s.answered(c)
 	case floor.Consent:
 		s.consented(c)
 	case floor.NoAnswer:
 		s.closeQuestion(c.Question, unanswered)
 	case floor.State:
 		s.events.emit(Event{Type: StateChanged, Status: string(c)})
+		if c == floor.Idle && !s.rendered {
+			s.after(renderAfter, s.renderNotice)
+		}
+	case floor.Depart:
+		s.depart()
 	case floor.HangUp:
 		if c.Failed {
 			s.end(EndFailed, cmp.Or(s.trouble, errStalled))
+		}
+		if s.parting.final {
+			s.end(s.parting.reason, nil)
 		}
 		s.end(EndIdle, nil)
 	}

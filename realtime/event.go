@@ -21,11 +21,12 @@ const (
 
 	UserStarted EventType = "user_started" // ID
 	UserStopped EventType = "user_stopped" // ID
-	UserSaid    EventType = "user_said"    // ID, Text; Name is Typed for a typed turn
-	Keypad      EventType = "keypad"       // Text is the key, which no model is told
+	UserSaid    EventType = "user_said"    // ID, Text; Name may be Typed or Keyed
+	Keypad      EventType = "keypad"       // Text is the key; a run of them becomes a UserSaid
 
 	// AssistantStarted has ID; Name, one of reply, greeting, question, result,
-	// holding, progress and notice; and Duration, the silence that came before.
+	// holding, progress, notice, announcement, idle_prompt and farewell; Status, which is
+	// Stored if no model was needed; and Duration, the silence that came before.
 	AssistantStarted EventType = "assistant_started"
 	AssistantText    EventType = "assistant_text"    // ID, Text: the next piece, which may run ahead of the audio
 	AssistantPaused  EventType = "assistant_paused"  // ID, Duration played
@@ -47,24 +48,29 @@ const (
 	TaskHeard     EventType = "task_heard"     // the user has heard the result
 
 	QuestionOpened EventType = "question_opened" // ID, Text; Name is clarify or approval; Status may be KeyOnly
-	QuestionClosed EventType = "question_closed" // ID, Text of the answer; Status is answered or unanswered
+	QuestionClosed EventType = "question_closed" // ID, Text of the answer; Status is answered, unanswered or withdrawn
 
 	ToolStarted EventType = "tool_started" // ID, Name, Arguments
 	ToolEnded   EventType = "tool_ended"   // ID, Name, Status is the outcome, Text, Duration
 
+	Transfer    EventType = "transfer" // Name of the destination; Status is started, answered or unanswered
+	LineChanged EventType = "line"     // Status is lost or restored
+
 	// Payload is what a tool has sent to the caller's page: Name, Data.
 	Payload EventType = "payload"
 
-	TokensUsed    EventType = "usage"       // Usage, Name of the model; a subagent's has Task
+	TokensUsed    EventType = "usage"       // Usage, Cost, Name of the model; a subagent's has Task
 	Timed         EventType = "timing"      // Name of a stage, Duration
-	Reconnected   EventType = "reconnected" // the model connection was replaced
+	Reconnected   EventType = "reconnected" // Status is lost, expiring, summarised or tools; Name may be fallback
 	Problem       EventType = "problem"     // Text; a panic has the Name "panic", and its stack as Data
 	EventsDropped EventType = "dropped"     // Count: this reader fell behind
 )
 
 // Names and statuses that mark an event.
 const (
-	Typed      = "typed"      // a UserSaid that was not spoken
+	Typed      = "typed"      // a UserSaid that was typed
+	Keyed      = "keyed"      // one from a keypad
+	Stored     = "stored"     // an AssistantStarted that plays from the agent's store
 	Background = "background" // a TaskStarted that gets no holding speech
 	KeyOnly    = "key_only"   // a QuestionOpened whose yes must be keyed or clicked
 )
@@ -111,7 +117,9 @@ type Event struct {
 	// Duration is duration_ms in JSON.
 	Duration time.Duration `json:"-"`
 	Usage    llm.Usage     `json:"usage,omitzero"`
-	Count    int           `json:"count,omitempty"`
+	// Cost is that of Usage, in US dollars. It is nil if it is not known.
+	Cost  *float64 `json:"cost_usd,omitempty"`
+	Count int      `json:"count,omitempty"`
 }
 
 // For returns the event as an audience may see it, or false if it may see none
@@ -134,7 +142,7 @@ func (e Event) audience() Audience {
 	switch e.Type {
 	case CallStarted, CallEnded, StateChanged, UserStarted, UserStopped, UserSaid, Keypad,
 		AssistantStarted, AssistantText, AssistantPaused, AssistantResumed, AssistantSaid,
-		TaskProgress, TaskTodo, TaskHeard, QuestionOpened, QuestionClosed, Payload:
+		TaskProgress, TaskTodo, TaskHeard, QuestionOpened, QuestionClosed, Payload, Transfer, LineChanged:
 		return Everyone
 	case TaskEnded:
 		// Any other account quotes its tools, and a child's result is for its parent.

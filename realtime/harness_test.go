@@ -1,10 +1,14 @@
 package realtime_test
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"net"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -41,13 +45,15 @@ func calling(calls ...tools.Call) rt.Step { return rt.Step{Calls: calls, Delay: 
 // between a strict server, a scripted text model and a caller.
 type call struct {
 	*testing.T
-	agent   *realtime.Agent
-	booking *subagent.Agent
-	server  *rt.Server
-	text    *rt.TextModel
-	caller  *rt.Caller
-	session *realtime.Session
-	who     realtime.Call
+	agent     *realtime.Agent
+	booking   *subagent.Agent
+	server    *rt.Server
+	text      *rt.TextModel
+	caller    *rt.Caller
+	line      realtime.Line // if it is not the caller
+	downUntil atomic.Pointer[time.Time]
+	session   *realtime.Session
+	who       realtime.Call
 	// bookTakes is how long the book tool runs.
 	bookTakes time.Duration
 
@@ -76,7 +82,7 @@ func withCall(t *testing.T, test func(c *call)) {
 		}
 		c.agent = &realtime.Agent{
 			Instructions: persona, SubAgents: []*subagent.Agent{c.booking},
-			Model: openai.Realtime{URL: rt.URL, APIKey: "key", Dial: c.server.Dial},
+			Model: openai.Realtime{URL: rt.URL, APIKey: "key", Dial: c.dial},
 		}
 		defer func() {
 			if c.session == nil {
@@ -97,6 +103,20 @@ func withCall(t *testing.T, test func(c *call)) {
 			t.Errorf("the text model refused %v", refused)
 		}
 	})
+}
+
+func (c *call) dial(ctx context.Context, network, address string) (net.Conn, error) {
+	if until := c.downUntil.Load(); until != nil && time.Now().Before(*until) {
+		return nil, errors.New("the network is down")
+	}
+	return c.server.Dial(ctx, network, address)
+}
+
+// again hangs up, and begins another call to the same agent.
+func (c *call) again() {
+	c.hangUp()
+	c.caller, c.done, c.events, c.next = &rt.Caller{In: phone, Out: phone}, make(chan struct{}), nil, 0
+	c.start()
 }
 
 // voice is the scripted voice model: it hands off a request to book, and reads out data.
@@ -135,7 +155,7 @@ func (c *call) bookTool() tools.Tool {
 
 func (c *call) start() {
 	c.Helper()
-	s, err := c.agent.NewSession(c.caller, c.who)
+	s, err := c.agent.NewSession(cmp.Or(c.line, realtime.Line(c.caller)), c.who)
 	if err != nil {
 		c.Fatal(err)
 	}

@@ -14,7 +14,7 @@ const (
 	maxHistory = 2000
 	// maxReplay bounds what a new connection or a task is given: each message
 	// takes a model time to accept.
-	maxReplay = 60
+	maxReplay = 120
 	// wordsWait is how long a task waits for the transcript of the words that caused it.
 	wordsWait = time.Second
 )
@@ -25,11 +25,13 @@ const (
 type history struct {
 	mu      sync.Mutex
 	entries []*entry
+	summary Message // of the entries that are summed
 }
 
 type entry struct {
 	Message
-	aside  bool          // filler, which no model is told
+	aside  bool // filler, which no model is told
+	summed bool
 	filled chan struct{} // for the user's words; closed when they have come
 }
 
@@ -68,10 +70,57 @@ func (h *history) turns() []Message {
 	return h.messages(func(e *entry) bool { return e.Role != Data })
 }
 
-// replay returns the end of the conversation, for a model that was not there.
+func (e *entry) replayed() bool { return e.Text != "" && !e.aside && !e.summed }
+
+// replay returns the summary and what follows it, for a model that was not there.
 func (h *history) replay() []Message {
-	list := h.messages(func(e *entry) bool { return !e.aside })
-	return list[max(0, len(list)-maxReplay):]
+	list := h.messages((*entry).replayed)
+	return h.withSummary(list[max(0, len(list)-maxReplay):])
+}
+
+func (h *history) withSummary(list []Message) []Message {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.summary.Text == "" {
+		return list
+	}
+	return append([]Message{h.summary}, list...)
+}
+
+// unsummed counts the messages that follow the summary.
+func (h *history) unsummed() (n int) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for i := len(h.entries) - 1; i >= 0 && !h.entries[i].summed; i-- {
+		if h.entries[i].replayed() {
+			n++
+		}
+	}
+	return n
+}
+
+// start returns what a new summary is to cover, which is all but the last few
+// messages, and the last entry of that.
+func (h *history) start(keep int) (list []Message, last *entry) {
+	left := min(h.unsummed()-keep, maxReplay)
+	list = h.messages(func(e *entry) bool {
+		if left == 0 || !e.replayed() {
+			return false
+		}
+		left, last = left-1, e
+		return true
+	})
+	return h.withSummary(list), last
+}
+
+// sum puts a summary in place of the entries up to last.
+func (h *history) sum(last *entry, text string) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.summary = Message{Role: Data, Label: "summary of the call so far", Text: text}
+	for _, e := range h.entries[:slices.Index(h.entries, last)+1] {
+		e.summed = true
+	}
 }
 
 // transcript returns what a task is told of the call. A model can hand off before

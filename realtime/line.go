@@ -2,9 +2,15 @@ package realtime
 
 import (
 	"context"
+	"errors"
 
 	"github.com/rtvoice/rtvoice/audio"
 )
+
+// ErrLineLost is what Listen returns when the way to the caller has broken, and they
+// may come back. The call then waits 30 seconds for [Session.ReplaceLine], with its
+// tasks running and its speech held. Until then the line takes, and drops, what it is sent.
+var ErrLineLost = errors.New("the line was lost")
 
 // Line is the way to a person: a microphone and speaker, a browser, a phone.
 // Whoever opened a line closes it, after the session has ended.

@@ -1,11 +1,7 @@
 package realtime
 
 import (
-	"context"
 	"errors"
-	"fmt"
-	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -13,66 +9,40 @@ import (
 	"github.com/rtvoice/rtvoice/realtime/internal/floor"
 )
 
-const (
-	connectTimeout = 15 * time.Second
-	// A call fails when it needs more than maxRedials new connections in redialWindow.
-	maxRedials   = 3
-	redialWindow = time.Minute
-	redialPause  = 500 * time.Millisecond // more for each recent one
-)
-
 // link is one connection to the voice model. Every id that the provider chose
 // dies with it.
 type link struct {
-	conn   Conn
-	outbox chan func(Conn) error // closed by the owner when it is done with the link
+	conn     Conn
+	fallback bool
+	outbox   chan func(Conn) error // closed by the owner when it is done with the link
 
-	earMu  sync.Mutex // two lines overlap while one replaces the other
-	ear    *audio.Converter
-	origin atomic.Int64 // the line's clock at the first audio sent, or -1
+	converter *audio.Converter // the ear's
+	origin    atomic.Int64     // the line's clock at the first audio sent
 
-	utterances map[string]string // the owner's ids, by the provider's
+	// The rest belongs to the owner.
+	utterances map[string]*spoken // that have no words yet, by the provider's id
+	worked     bool               // it has given a response
+	failures   int                // of responses, in a row
+	firstInput int                // the tokens of its first reply
+	stale      string             // why it should be replaced at a quiet moment
 }
 
-func newLink(conn Conn) *link {
-	l := &link{
-		conn: conn, outbox: make(chan func(Conn) error, 128),
-		ear: audio.NewConverter(conn.Format()), utterances: map[string]string{},
+func newLink(conn Conn, fallback bool) *link {
+	return &link{
+		conn: conn, fallback: fallback, outbox: make(chan func(Conn) error, 2*maxReplay),
+		converter: audio.NewConverter(conn.Format()), utterances: map[string]*spoken{},
 	}
-	l.origin.Store(-1)
-	return l
-}
-
-func (l *link) hear(f audio.Frame, at time.Duration) error {
-	l.earMu.Lock()
-	defer l.earMu.Unlock()
-	l.origin.CompareAndSwap(-1, int64(at))
-	f, err := l.ear.Convert(f)
-	if err != nil || len(f.Data) == 0 {
-		return err
-	}
-	return l.conn.Hear(f)
 }
 
 // onLine turns a position in this link's audio into one on the line's clock.
-func (l *link) onLine(at time.Duration) time.Duration {
-	return max(0, time.Duration(l.origin.Load())) + at
-}
+func (l *link) onLine(at time.Duration) time.Duration { return time.Duration(l.origin.Load()) + at }
 
-// dial connects with the conversation so far. It may run on any goroutine.
-func (s *Session) dial(ctx context.Context, history ...Message) (Conn, error) {
-	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
-	defer cancel()
-	setup := s.setup()
-	setup.History = history
-	return s.plan.Model.Connect(ctx, setup)
-}
+// catchUpTime is how long a new link has to report the speech that it was given
+// from the tape, which is kept meanwhile.
+const catchUpTime = 3 * time.Second
 
 func (s *Session) attach(l *link) {
-	s.link = l
-	if !s.in.IsZero() {
-		s.hearing.Store(l)
-	}
+	s.link, s.onFallback = l, l.fallback
 	lost := func(err error) { s.lost(l, err) }
 	s.spawn("the voice model", func() error { return s.receive(l) }, lost)
 	s.spawn("the voice model", func() error {
@@ -83,7 +53,16 @@ func (s *Session) attach(l *link) {
 		}
 		return nil
 	}, lost)
-	s.tell(floor.Connected{})
+	for _, m := range s.missed {
+		s.inform(m)
+	}
+	if !s.in.IsZero() {
+		s.ear.link.Store(l)
+		s.send(l, func(Conn) error { _, err := s.ear.hear(audio.Frame{}); return err }) // a muted line sends nothing
+		s.after(catchUpTime, s.keepUnread)
+	}
+	s.tell(floor.Connected{Behind: s.behind})
+	s.missed, s.behind = nil, false
 }
 
 // send queues an operation for the model, if l is still the way to it.
@@ -112,69 +91,25 @@ func (s *Session) inform(m Message) {
 	s.send(s.link, func(c Conn) error { return c.Add(m) })
 }
 
+// disconnect lets go of the link. The next one will hear what this one had not put into words.
 func (s *Session) disconnect() {
 	l := s.link
 	if l == nil {
 		return
 	}
+	from := s.unreadFrom()
+	s.behind = from != keepNothing
 	s.link = nil
-	s.hearing.Store(nil)
+	s.ear.link.Store(nil)
+	s.ear.keep(min(from, time.Duration(s.ear.keepFrom.Load()), max(s.heardUntil, s.ear.clock()-preRoll)))
 	close(l.outbox)
-	for id := range s.utterances {
-		s.fillUtterance(id, "")
+	for _, u := range l.utterances {
+		s.fillUtterance(u, "")
+	}
+	for id, sp := range s.speeches {
+		if sp.told = 0; sp.offstage {
+			s.closeSpeech(id, false)
+		}
 	}
 	s.spawn("the voice model", l.conn.Close, func(error) {})
-}
-
-func (s *Session) lost(l *link, err error) {
-	if l != s.link {
-		return
-	}
-	wordsLost := len(l.utterances) > 0
-	s.disconnect()
-	if wordsLost {
-		s.record(Message{Role: Data, Label: "connection", Text: "The user's last words were lost. They need to say them again."})
-	}
-	s.problem(fmt.Errorf("the connection to the voice model was lost: %w", err))
-	s.tell(floor.Disconnected{})
-	s.redial(err)
-}
-
-// redial replaces the connection from our own history.
-func (s *Session) redial(cause error) {
-	s.redials = slices.DeleteFunc(s.redials, func(t time.Time) bool { return time.Since(t) > redialWindow })
-	if len(s.redials) >= maxRedials {
-		s.fail(cause)
-		return
-	}
-	pause := time.Duration(len(s.redials)) * redialPause
-	s.redials = append(s.redials, time.Now())
-	history := s.history.replay()
-	s.missed = nil
-	var conn Conn
-	s.spawn("the voice model", func() (err error) {
-		select {
-		case <-time.After(pause):
-			conn, err = s.dial(s.ctx, history...)
-			return err
-		case <-s.ctx.Done():
-			return s.ctx.Err()
-		}
-	}, func(err error) { s.redialled(conn, err) })
-}
-
-func (s *Session) redialled(conn Conn, err error) {
-	switch ended := s.result.Reason != ""; {
-	case ended && err == nil:
-		_ = conn.Close() // the call is over, so the owner may wait
-	case ended:
-	case err != nil:
-		s.redial(err)
-	default:
-		s.attach(newLink(conn))
-		for _, m := range s.missed {
-			s.inform(m)
-		}
-		s.events.emit(Event{Type: Reconnected})
-	}
 }

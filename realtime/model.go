@@ -82,10 +82,10 @@ const (
 
 // Message is a part of the conversation, as text.
 type Message struct {
-	Role Role
+	Role Role `json:"role"`
 	// Label says what Data is.
-	Label string
-	Text  string
+	Label string `json:"label,omitempty"`
+	Text  string `json:"text"`
 }
 
 // Request asks for one response.
@@ -109,7 +109,7 @@ type SignalKind uint8
 // The kinds of signal, each with the fields that it sets. Every utterance has
 // UtteranceStarted, UtteranceEnded, and then one of UtteranceText and
 // UtteranceLost. A response that nobody asked for has an id of the adapter's
-// choosing, which must not look like the session's: "r" and a number.
+// choosing, which must not look like the session's: a letter and a number.
 const (
 	UtteranceStarted SignalKind = iota + 1 // ID, At
 	UtteranceEnded                         // ID, At; it is now in the conversation
@@ -121,6 +121,7 @@ const (
 	ResponseCall                           // ID, Call, which is complete
 	ResponseEnded                          // ID, Usage; Err if it failed, but not if it was cancelled
 	StageTimed                             // Text names a stage of the model's work, Took its time
+	Expiring                               // the provider will close the connection in a few minutes
 	ModelWarning                           // Err, after which the connection still works
 )
 
@@ -136,5 +137,7 @@ type Signal struct {
 	Audio audio.Frame
 	Call  tools.Call
 	Usage llm.Usage
+	// Model names the model whose Usage that is.
+	Model string
 	Err   error
 }

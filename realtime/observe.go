@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/rtvoice/rtvoice/subagent"
-	"github.com/rtvoice/rtvoice/subagent/llm"
 )
 
 // plainEvents are those of a subagent that only carry text.
@@ -61,14 +60,4 @@ func (s *Session) observe(t *task, e subagent.Event) {
 func asJSON(v any) json.RawMessage {
 	data, _ := json.Marshal(v)
 	return data
-}
-
-// usedText counts a text model's tokens. It may run on any goroutine but the owner's.
-func (s *Session) usedText(e Event) {
-	if e.Usage == (llm.Usage{}) {
-		return
-	}
-	e.Type = TokensUsed
-	s.events.emit(e)
-	s.post(func() { s.result.TextUsage = s.result.TextUsage.Add(e.Usage) })
 }

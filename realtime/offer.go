@@ -1,7 +1,9 @@
 package realtime
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"reflect"
 	"time"
@@ -14,6 +16,21 @@ const sourceWait = 10 * time.Second
 
 func (s *Session) setup() Setup { return s.plan.setup(s.offer.Load(), s.in, s.out) }
 
+// reviewTools looks for a change in the voice agent's tools. No protocol can be
+// relied on to take one in mid-call, so it takes a new connection.
+func (s *Session) reviewTools() {
+	if len(s.plan.Sources) == 0 || s.refreshing || s.result.Reason != "" {
+		return
+	}
+	var changed bool
+	s.refreshing = true
+	s.spawn("a source of tools", func() error { changed = s.refreshTools(s.ctx); return nil }, func(error) {
+		if s.refreshing = false; changed && s.link != nil {
+			s.link.stale = cmp.Or(s.link.stale, whyTools)
+		}
+	})
+}
+
 // refreshTools asks the voice agent's sources for their tools, and reports whether
 // a model would see a change. A source that fails costs only its own tools.
 func (s *Session) refreshTools(ctx context.Context) bool {
@@ -25,7 +42,7 @@ func (s *Session) refreshTools(ctx context.Context) bool {
 	var found []tools.Tool
 	for _, source := range s.plan.Sources {
 		list, err := s.gate.Tools(ctx, source)
-		if err != nil {
+		if err != nil && !errors.Is(ctx.Err(), context.Canceled) {
 			s.problem(err)
 		}
 		found = append(found, list...)

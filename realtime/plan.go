@@ -3,7 +3,6 @@ package realtime
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -25,6 +24,7 @@ type plan struct {
 	offered  []tools.Tool // the handoffs, and the voice agent's own tools
 	tools    *tools.Set   // of those
 	handoffs map[string]*subagent.Agent
+	controls map[string]control
 	phrases  phrase.Set
 	// translate is set when there are no stock phrases in the main language.
 	translate bool
@@ -56,8 +56,13 @@ func (a *Agent) Prepare(ctx context.Context) error {
 		return err
 	}
 	wideband := audio.Format{Encoding: audio.PCM16, Rate: 24000}
-	if err := p.Model.Prepare(ctx, p.setup(set, wideband, wideband)); err != nil {
-		return err
+	for _, m := range []Model{p.Model, p.Fallback} {
+		if m == nil {
+			continue
+		}
+		if err := m.Prepare(ctx, p.setup(set, wideband, wideband)); err != nil {
+			return err
+		}
 	}
 	return p.prepareSubAgents(ctx, nil)
 }
@@ -74,17 +79,21 @@ func (a *Agent) Setup(in, out audio.Format) (Setup, error) {
 
 // plan fits the agent to a call, which is nil until there is one.
 func (a *Agent) plan(call *Call) (*plan, error) {
-	p := &plan{Agent: *a, handoffs: map[string]*subagent.Agent{}}
-	errs := []error{tools.Validate(p.Sources)}
+	p := &plan{Agent: a.snapshot(), handoffs: map[string]*subagent.Agent{}, controls: map[string]control{}}
+	errs := []error{tools.Validate(p.Sources), p.Phrases.validate(), p.Limits.validate(), p.Prices.Validate(), validateDestinations(p.Transfers)}
 	var variables map[string]string
 	if call != nil {
-		variables, p.Ceiling = call.Variables, a.Ceiling.Lower(call.Ceiling)
+		variables, p.Ceiling = call.Variables, p.Ceiling.Lower(call.Ceiling)
+		p.Greeting = p.nextGreeting()
+		if call.Transfer == nil {
+			p.Transfers = nil
+		}
 	}
 	if call != nil && a.SubAgentsFor != nil {
 		more, err := a.SubAgentsFor(*call)
 		p.SubAgents, errs = slices.Concat(p.SubAgents, more), append(errs, err)
 	}
-	p.Instructions, p.Greeting = vars.Fill(a.Instructions, variables), vars.Fill(a.Greeting, variables)
+	p.Instructions = vars.Fill(p.Instructions, variables)
 	if p.OnTaskEvent != nil && p.OnTask != nil {
 		errs = append(errs, errors.New("the agent has both OnTaskEvent and OnTask: set one"))
 	}
@@ -93,6 +102,9 @@ func (a *Agent) plan(call *Call) (*plan, error) {
 	}
 	if p.IdleTimeout < 0 {
 		errs = append(errs, errors.New("the idle timeout is negative: use zero for none"))
+	}
+	if p.ContextTokens < 0 {
+		errs = append(errs, errors.New("the tokens of context are negative: use zero for the default"))
 	}
 	if p.Timezone == nil {
 		p.Timezone = time.Local
@@ -110,90 +122,12 @@ func (a *Agent) plan(call *Call) (*plan, error) {
 	return p, errors.Join(append(errs, p.planTools())...)
 }
 
-func (p *plan) planTools() error {
-	var errs []error
-	var list []tools.Tool
-	for _, sub := range p.SubAgents {
-		if sub == nil {
-			errs = append(errs, errors.New("SubAgents holds a nil agent"))
-			continue
-		}
-		if err := p.checkSubAgent(sub); err != nil {
-			errs = append(errs, err)
-			continue
-		}
-		spec := sub.Handoff()
-		if other := p.handoffs[spec.Name]; other != nil {
-			errs = append(errs, fmt.Errorf("subagents %q and %q would both be the tool %s: rename one", other.Name, sub.Name, spec.Name))
-			continue
-		}
-		p.handoffs[spec.Name] = sub
-		list = append(list, handoffTool(spec))
+func (p *plan) nextGreeting() string {
+	all := p.Phrases.Greetings
+	if p.Greeting != "" {
+		all = append([]string{p.Greeting}, all...)
 	}
-	for _, t := range p.Tools {
-		if sub := p.handoffs[tools.LegalName(t.Name)]; sub != nil {
-			errs = append(errs, fmt.Errorf("tool %q has the name of subagent %q's handoff tool: rename one", t.Name, sub.Name))
-			continue
-		}
-		list = append(list, t)
-	}
-	var err error
-	p.offered = list
-	p.tools, err = tools.NewSet(list...)
-	return errors.Join(append(errs, err)...)
-}
-
-func (p *plan) checkSubAgent(sub *subagent.Agent) error {
-	if err := sub.Validate(); err != nil {
-		return err
-	}
-	if sub.Model == nil && p.TextModel == nil {
-		return fmt.Errorf("subagent %q: it has no model; set one, or the agent's TextModel", sub.Name)
-	}
-	if p.Mode == 0 {
-		return checkMode(sub)
-	}
-	return nil
-}
-
-// checkMode finds a mode that would be narrowed by a default which nobody chose.
-func checkMode(sub *subagent.Agent) error {
-	if sub.Mode > tools.Default {
-		return fmt.Errorf("subagent %q has the mode %s, and no subagent may do more than the assistant: give the assistant that mode too", sub.Name, sub.Mode)
-	}
-	for _, c := range sub.Children {
-		if err := checkMode(c.Agent); err != nil && sub.Mode == 0 {
-			return err
-		}
-	}
-	return nil
-}
-
-// toolsWith returns the voice model's tools, with those that its sources have now.
-func (p *plan) toolsWith(found []tools.Tool) (*tools.Set, error) {
-	if len(found) == 0 {
-		return p.tools, nil
-	}
-	return tools.NewSet(slices.Concat(p.offered, found)...)
-}
-
-// handoff returns the subagent, if any, that a tool of the set hands work to.
-func (p *plan) handoff(set *tools.Set, name string) *subagent.Agent {
-	if t, ok := set.Lookup(name); !ok || t.Source != "" {
-		return nil
-	}
-	return p.handoffs[name]
-}
-
-// handoffTool lets a handoff be listed and checked like any tool. The session
-// starts the task itself, so the handler is not reached.
-func handoffTool(spec tools.Spec) tools.Tool {
-	return tools.Tool{
-		Name: spec.Name, Description: spec.Description, Parameters: spec.Parameters, Effect: tools.Read,
-		Handler: func(context.Context, json.RawMessage) tools.Result {
-			return tools.Result{Outcome: tools.Failure, Text: "A handoff needs a session."}
-		},
-	}
+	return inTurn(all, int(p.store.calls.Add(1)-1))
 }
 
 // task returns what every task has from the agent.

@@ -2,9 +2,11 @@ package realtime
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
+	"github.com/rtvoice/rtvoice/internal/consent"
 	"github.com/rtvoice/rtvoice/realtime/internal/floor"
 	"github.com/rtvoice/rtvoice/tools"
 )
@@ -66,12 +68,29 @@ func (s *Session) openQuestion(q *question) {
 	s.tell(floor.Asked{ID: q.id, Task: q.task.event(e).Task, Approval: q.approval, Again: q.again})
 }
 
+// answered takes a plain "never mind" as the end of the task, whose account then
+// says what it had done. Other words are for whoever asked.
+func (s *Session) answered(c floor.Answer) {
+	a := answer{text: c.Text}
+	if consent.Withdraws(c.Text, s.plan.Languages) {
+		a.err = errWithdrawn
+		if t := s.questions[c.Question].task; t != nil {
+			s.stopTask(t)
+		}
+	}
+	s.closeQuestion(c.Question, a)
+}
+
+var errWithdrawn = errors.New("the user no longer wants this")
+
 func (s *Session) closeQuestion(id string, a answer) {
 	q := s.questions[id]
 	delete(s.questions, id)
 	q.answer <- a
 	e := Event{Type: QuestionClosed, ID: id, Text: a.text, Status: "answered"}
-	if a.err != nil {
+	if errors.Is(a.err, errWithdrawn) {
+		e.Status = "withdrawn"
+	} else if a.err != nil {
 		e.Status = "unanswered"
 	}
 	s.events.emit(q.task.childEvent(q.asker, e))

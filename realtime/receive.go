@@ -1,11 +1,11 @@
 package realtime
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
 	"github.com/rtvoice/rtvoice/realtime/internal/floor"
-	"github.com/rtvoice/rtvoice/subagent/llm"
 )
 
 // signOfLife is how often the floor hears that a speech's audio is still coming.
@@ -47,10 +47,7 @@ func (s *Session) postSignal(l *link, sig Signal) {
 }
 
 func (s *Session) signal(l *link, sig Signal) {
-	if sig.Usage != (llm.Usage{}) {
-		s.result.VoiceUsage = s.result.VoiceUsage.Add(sig.Usage)
-		s.events.emit(Event{Type: TokensUsed, Usage: sig.Usage})
-	}
+	s.usedVoice(sig)
 	if l != s.link {
 		if sig.Kind == ResponseUnasked {
 			s.player.Close(sig.ID)
@@ -70,7 +67,12 @@ func (s *Session) signal(l *link, sig Signal) {
 	case ResponseCall:
 		s.called(l, sig.ID, sig.Call)
 	case ResponseEnded:
+		if sp := s.speeches[sig.ID]; sp != nil && sp.script == (script{}) {
+			s.summarise(sig.Usage.Input)
+		}
 		s.generated(sig.ID, sig.Err)
+	case Expiring:
+		l.stale = cmp.Or(l.stale, whyExpiring)
 	case StageTimed:
 		s.events.emit(Event{Type: Timed, Name: sig.Text, Duration: sig.Took})
 	case ModelWarning:

@@ -12,10 +12,14 @@ type EndReason string
 
 // The ways in which a call ends.
 const (
-	EndHangUp    EndReason = "hang_up"   // the caller left
-	EndIdle      EndReason = "idle"      // IdleTimeout passed
-	EndCancelled EndReason = "cancelled" // the context ended
-	EndFailed    EndReason = "failed"    // Run's error says why
+	EndHangUp      EndReason = "hang_up" // the caller left
+	EndIdle        EndReason = "idle"    // IdleTimeout passed
+	EndAssistant   EndReason = "ended"   // the voice model called end_call
+	EndTransferred EndReason = "transferred"
+	EndLimit       EndReason = "limit"       // one of the agent's Limits was reached
+	EndApplication EndReason = "application" // Session.End was called
+	EndCancelled   EndReason = "cancelled"   // the context ended
+	EndFailed      EndReason = "failed"      // Run's error says why
 )
 
 // Result is the outcome of a call.
@@ -29,6 +33,8 @@ type Result struct {
 	Tasks []TaskResult
 	// VoiceUsage is the voice model's tokens, and TextUsage the subagents'.
 	VoiceUsage, TextUsage llm.Usage
+	// Spending is the same by model, with its cost.
+	Spending []Spending
 }
 
 // ByAgent sums the tasks, and every run beneath them, by the agent's name.

@@ -33,11 +33,16 @@ func (s *Session) scope(t *task) tools.Scope {
 	return scope
 }
 
-// report leaves progress for the next cue.
+// report leaves progress for the next cue, and for a report of status.
 func (s *Session) report(t *task, text string) {
-	if t == nil || !t.agent.Background {
-		s.post(func() { s.news = news{t, text} })
-	}
+	s.post(func() {
+		if t != nil {
+			t.progress = text
+		}
+		if t == nil || !t.agent.Background && t.result.Status == "" {
+			s.news = news{t, text}
+		}
+	})
 }
 
 func (s *Session) hide(text string) string { return vars.Hide(text, s.call.Secrets) }

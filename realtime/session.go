@@ -3,12 +3,9 @@ package realtime
 import (
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"iter"
 	"maps"
-	"runtime/debug"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -32,6 +29,7 @@ type Session struct {
 	in, out audio.Format
 	events  stream
 	history history
+	ear     ear
 	gate    tools.Gate
 	taint   tools.Taint               // of the conversation
 	offer   atomic.Pointer[tools.Set] // the voice model's tools
@@ -40,39 +38,47 @@ type Session struct {
 	used    atomic.Bool   // by Run or Close
 	done    chan struct{} // closed when the inbox is no longer read
 
-	// The caller's audio goes from the line's goroutine to this link, and moves
-	// this clock, with no help from the owner.
-	hearing atomic.Pointer[link]
-	clock   atomic.Int64
-
 	// The rest belongs to the owner.
 	ctx      context.Context // of everything that the call has started
+	work     context.Context // of its tasks and tools
+	stopWork context.CancelFunc
 	children sync.WaitGroup
 	began    time.Time
-	timer    *time.Timer
+	timer    *time.Timer          // the floor's
+	timers   map[*time.Timer]bool // the session's own
 	floor    *floor.Floor
 	inputs   []floor.Input // waiting for the floor
 	ids      map[string]int
 	result   Result
 	err      error
 
-	line     Line // the one that the call begins on
-	unlisten context.CancelFunc
-	link     *link     // nil while there is no model
-	missed   []Message // what the next link must be told, beyond its setup
-	redials  []time.Time
-	trouble  error // why a response last failed
+	line         Line // the one that the call begins on
+	unlisten     context.CancelFunc
+	lineGone     bool
+	stopRejoin   func()
+	keying       keying
+	parting      parting
+	transferring bool
 
-	utterances map[string]*entry // that await their words
-	speeches   map[string]*speech
-	quietSince time.Time
-	cues       int
-	news       news
-	earlier    map[string]*subagent.Result // tasks of earlier calls
-	calls      map[string]pendingCall
-	tasks      map[string]*task // that run, or are unheard
-	questions  map[string]*question
-	quiet      []chan struct{} // writes that wait for the user to finish
+	link                              *link // nil while there is no model
+	onFallback                        bool
+	missed                            []Message     // what the next link must be told, beyond its setup
+	behind                            bool          // and it has speech to listen to
+	heardUntil                        time.Duration // the end of the last utterance, on the line's clock
+	redials                           []time.Time
+	trouble                           error // why a response last failed
+	summarising, refreshing, rendered bool
+
+	speeches       map[string]*speech
+	announcements  map[string]script // that have not been heard
+	quietSince     time.Time
+	cues, holdings int
+	news           news
+	calls          map[string]pendingCall
+	tasks          map[string]*task            // that run, or are unheard
+	earlier        map[string]*subagent.Result // tasks of earlier calls
+	questions      map[string]*question
+	writes         []heldWrite
 }
 
 // Run holds one call on line. See [Session.Run].
@@ -103,16 +109,21 @@ func (a *Agent) NewSession(line Line, call Call) (*Session, error) {
 	s := &Session{
 		plan: p, call: call, line: line,
 		inbox: make(chan func(), 64), done: make(chan struct{}),
-		floor: floor.New(floor.Config{Greeting: p.Greeting != "", IdleTimeout: p.IdleTimeout}),
-		ids:   map[string]int{}, utterances: map[string]*entry{}, speeches: map[string]*speech{},
+		floor: floor.New(floor.Config{Greeting: p.Greeting != "", FirmGreeting: p.FirmGreeting, IdleTimeout: p.IdleTimeout}),
+		ids:   map[string]int{}, speeches: map[string]*speech{}, announcements: map[string]script{},
+		timers: map[*time.Timer]bool{}, stopRejoin: func() {},
 		calls: map[string]pendingCall{}, tasks: map[string]*task{}, questions: map[string]*question{},
 	}
 	s.in, s.out = line.Formats()
 	s.offer.Store(p.tools)
 	s.recall(call.Earlier)
+	for _, m := range call.History {
+		m, _ = m.checked() // with the call
+		s.history.add(&entry{Message: m})
+	}
 	s.gate.Hold, s.gate.Journal = s.awaitQuiet, p.Journal
 	s.player = player.New(line, s.out, func(id string) {
-		clock := s.lineClock()
+		clock := s.ear.clock()
 		s.post(func() { s.tell(floor.Played{ID: id, Clock: clock}) })
 	})
 	return s, nil
@@ -134,22 +145,20 @@ func (s *Session) Prepare(ctx context.Context) error {
 
 var errUsed = errors.New("the session has been run or closed: make a new one for each call")
 
-func (s *Session) prepare(ctx context.Context) error {
-	if s.link != nil {
-		return nil
-	}
-	s.refreshTools(ctx)
-	if err := s.plan.Model.Prepare(ctx, s.setup()); err != nil {
-		return err
-	}
-	if err := s.plan.prepareSubAgents(ctx, &s.gate); err != nil {
-		return err
-	}
-	conn, err := s.dial(ctx, s.history.replay()...)
-	if err == nil {
-		s.link = newLink(conn)
+func (s *Session) prepare(ctx context.Context) (err error) {
+	if s.link == nil {
+		s.link, err = s.open(ctx, s.history.replay())
 	}
 	return err
+}
+
+// open gets all that a call needs ready, and makes its first connection. It may run on any goroutine.
+func (s *Session) open(ctx context.Context, history []Message) (*link, error) {
+	s.refreshTools(ctx)
+	if err := s.plan.prepareSubAgents(ctx, &s.gate); err != nil {
+		return nil, err
+	}
+	return s.dial(ctx, false, history)
 }
 
 // Close releases a session that will not be run. After Run it does nothing.
@@ -176,6 +185,7 @@ func (s *Session) Run(ctx context.Context) (*Result, error) {
 	var stop context.CancelFunc
 	s.ctx, stop = context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
+	s.work, s.stopWork = context.WithCancel(s.ctx)
 	s.began = s.events.start()
 	s.quietSince = s.began
 	s.timer = time.NewTimer(time.Hour)
@@ -192,17 +202,25 @@ func (s *Session) Run(ctx context.Context) (*Result, error) {
 
 // hold is the owner's loop. It returns when the call has ended.
 func (s *Session) hold(ctx context.Context) {
-	err := s.guard("a model", func() error { return s.prepare(ctx) })
+	if _, stored := s.stored(s.stock(s.plan.Greeting, "")); stored && s.link == nil {
+		// The greeting plays while the model connects, and the ear keeps what is said meanwhile.
+		var l *link
+		history := s.history.replay()
+		s.spawn("a model", func() (err error) { l, err = s.open(s.ctx, history); return err }, func(err error) { s.opened(l, err) })
+		s.tell(floor.Greet{})
+	} else {
+		err := s.guard("a model", func() error { return s.prepare(ctx) })
+		if ctx.Err() != nil {
+			s.end(EndCancelled, nil)
+		}
+		l := s.link
+		s.link = nil
+		s.opened(l, err)
+	}
 	s.listen(s.line)
 	s.spawn("the line", func() error { return s.player.Run(s.ctx) }, s.lineFailed)
-	switch {
-	case ctx.Err() != nil:
-		s.end(EndCancelled, nil)
-	case err != nil:
-		s.problem(err)
-		s.fail(err)
-	default:
-		s.attach(s.link)
+	if limit := s.plan.Limits.Duration; limit > 0 {
+		s.after(limit-time.Since(s.began), s.reachLimit)
 	}
 	for s.settle(); s.result.Reason == ""; s.settle() {
 		select {
@@ -216,33 +234,17 @@ func (s *Session) hold(ctx context.Context) {
 	}
 }
 
-// post has the owner run f. The inbox is read until every child has ended.
-func (s *Session) post(f func()) {
-	select {
-	case s.inbox <- f:
-	case <-s.done:
+func (s *Session) opened(l *link, err error) {
+	switch ended := s.result.Reason != ""; {
+	case ended && l != nil:
+		_ = l.conn.Close() // the call is over, so the owner may wait
+	case ended:
+	case err != nil:
+		s.problem(err)
+		s.fail(err)
+	default:
+		s.attach(l)
 	}
-}
-
-// spawn runs a child that shutDown will join. A panic in it, most likely from a
-// line or an adapter, becomes its error. then runs on the owner.
-func (s *Session) spawn(what string, run func() error, then func(error)) {
-	s.children.Go(func() {
-		err := s.guard(what, run)
-		s.post(func() { then(err) })
-	})
-}
-
-// guard turns a panic into an error, and into an event with its stack.
-func (s *Session) guard(what string, run func() error) (err error) {
-	defer func() {
-		if p := recover(); p != nil {
-			err = errors.New(s.hide(fmt.Sprintf("%s panicked: %v", what, p)))
-			stack, _ := json.Marshal(string(debug.Stack())) // a string always can be
-			s.events.emit(Event{Type: Problem, Name: "panic", Text: err.Error(), Data: stack})
-		}
-	}()
-	return run()
 }
 
 // fail ends the call, after telling the caller.
@@ -282,6 +284,9 @@ func (s *Session) shutDown(stop context.CancelFunc) {
 		_ = s.guard("the session", func() error { f(); return nil }) // the event tells of it
 	}
 	close(s.done)
+	for t := range s.timers {
+		t.Stop()
+	}
 	for id := range s.questions {
 		s.closeQuestion(id, unanswered)
 	}

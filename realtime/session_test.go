@@ -36,7 +36,8 @@ func bookingCall(c *call, format audio.Format) {
 	c.await(realtime.StateChanged, realtime.StateAsking)
 	c.say("four", 400*ms)
 	heard := c.await(realtime.TaskHeard, "")
-	c.within("the idle wait", c.await(realtime.CallEnded, "idle").Time-heard.Time, 5*time.Second, 5*time.Second)
+	prompt := c.await(realtime.AssistantSaid, "idle_prompt")
+	c.within("the idle wait", c.await(realtime.CallEnded, "idle").Time-heard.Time-prompt.Duration, 5*time.Second, 5*time.Second)
 
 	result := c.hangUp()
 	c.wantBookings(4)
@@ -46,7 +47,7 @@ func bookingCall(c *call, format audio.Format) {
 	}
 	want := []string{
 		"assistant: Hello.", "user: book Luigi's", "assistant: " + holding, "assistant: For how many?",
-		"user: four", "assistant: Thanks, one moment.", "assistant: The result: " + booked,
+		"user: four", "assistant: Thanks, one moment.", "assistant: The result: " + booked, "assistant: Are you still there?",
 	}
 	if !slices.Equal(turns, want) {
 		c.Errorf("turns %q, want %q", turns, want)
@@ -76,8 +77,8 @@ func bookingCall(c *call, format audio.Format) {
 			}
 		}
 	}
-	if last := responses[len(responses)-1]; !strings.Contains(last.Instructions, "Be warm.") {
-		c.Errorf("the announcement lacks the result instructions: %q", last.Instructions)
+	if !slices.ContainsFunc(responses, func(r rt.Response) bool { return strings.Contains(r.Instructions, "Be warm.") }) {
+		c.Error("no announcement has the result instructions")
 	}
 }
 

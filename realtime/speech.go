@@ -16,8 +16,14 @@ const maxSpeechText = 64 << 10
 type speech struct {
 	id      string
 	purpose floor.Purpose
+	subject string
+	firm    bool
 	task    *task
-	link    *link // nil for a clip
+	script  script
+	// offstage is set if it is rendered only to be stored, unknown to the floor.
+	offstage bool
+	link     *link // nil for stored audio
+	told     int   // of that, the bytes of its text that the model has been told
 
 	text    strings.Builder
 	granted bool
@@ -32,7 +38,7 @@ func (sp *speech) event(t EventType) Event {
 }
 
 func (s *Session) respond(r floor.Respond) {
-	sp := &speech{id: r.ID, purpose: r.Purpose, task: s.tasks[r.Subject], granted: true}
+	sp := &speech{id: r.ID, purpose: r.Purpose, subject: r.Subject, firm: r.Firm, task: s.tasks[r.Subject], script: s.scriptFor(r), granted: true}
 	if q := s.questions[r.Subject]; q != nil {
 		sp.task = q.task
 	}
@@ -40,23 +46,14 @@ func (s *Session) respond(r floor.Respond) {
 	s.player.Open(sp.id)
 	s.player.Play(sp.id)
 	if r.Purpose == floor.Notice {
-		s.playNotice(sp.id)
-		return
+		s.playNotice(sp)
+	} else if sound, ok := s.stored(sp.script); ok {
+		s.playStored(sp, sp.script.text, sound, nil)
+	} else {
+		sp.link = s.link
+		req := s.request(r, sp.script)
+		s.send(sp.link, func(c Conn) error { return c.Respond(req) })
 	}
-	sp.link = s.link
-	req := s.request(r)
-	s.send(sp.link, func(c Conn) error { return c.Respond(req) })
-}
-
-// playNotice puts the failure clip on the path that all speech takes.
-func (s *Session) playNotice(id string) {
-	clip, err := s.plan.phrases.Clip()
-	if err == nil {
-		err = s.player.Append(id, clip)
-	}
-	s.spoke(id, s.plan.phrases.Trouble)
-	s.sounded(id)
-	s.generated(id, err)
 }
 
 func (s *Session) play(id string) {
@@ -82,6 +79,9 @@ func (s *Session) pause(id string) {
 func (s *Session) sounded(id string) {
 	if sp := s.speeches[id]; sp != nil {
 		sp.sounded = true
+		if sp.purpose == floor.Reply {
+			s.actedOn()
+		}
 		s.show(sp)
 		s.tell(floor.Sounded{ID: id})
 	}
@@ -95,6 +95,9 @@ func (s *Session) show(sp *speech) {
 	sp.entry = s.history.add(&entry{Message: Message{Role: Assistant}, aside: sp.purpose.Filler()})
 	e := sp.event(AssistantStarted)
 	e.Duration = time.Since(s.quietSince)
+	if sp.link == nil {
+		e.Status = Stored
+	}
 	s.events.emit(e)
 	s.showText(sp, sp.text.String())
 }
@@ -125,11 +128,24 @@ func (s *Session) generated(id string, err error) {
 		return
 	}
 	sp.ended = true
+	length := s.player.End(id)
+	if sp.link != nil && sp.script.fixed && err == nil {
+		s.plan.store.keep(s.key(sp.script), sp.text.String(), s.player.Audio(id))
+	}
+	if sp.offstage {
+		s.closeSpeech(id, false)
+		return
+	}
 	if err != nil {
 		s.trouble = fmt.Errorf("voice model: %w", err)
 		s.problem(s.trouble)
 	}
-	s.tell(floor.Ended{ID: id, Length: s.player.End(id), Failed: err != nil})
+	if sp.link != nil {
+		if s.responded(sp.link, err); sp.link != s.link {
+			return // the floor will have the next model say it
+		}
+	}
+	s.tell(floor.Ended{ID: id, Length: length, Failed: err != nil})
 }
 
 // closeSpeech forgets a speech, and leaves in both conversations, ours and the
@@ -140,6 +156,9 @@ func (s *Session) closeSpeech(id string, cancelled bool) {
 	played, length := s.player.Close(id)
 	if cancelled {
 		s.send(sp.link, func(c Conn) error { return c.Cancel(id, played) })
+	}
+	if sp.purpose == floor.Announcement && !s.floor.Owes(sp.subject) {
+		delete(s.announcements, sp.subject)
 	}
 	if sp.entry == nil {
 		return
@@ -153,8 +172,8 @@ func (s *Session) closeSpeech(id string, cancelled bool) {
 	s.quietSince = time.Now()
 	s.history.fill(sp.entry, e.Text)
 	s.events.emit(e)
-	if sp.link != nil && sp.link != s.link && e.Text != "" && !sp.entry.aside {
-		s.inform(sp.entry.Message) // it outlived the connection that made it
+	if (sp.link == nil || sp.link != s.link) && !sp.entry.aside { // stored, or it outlived its connection
+		s.tellModel(sp, e.Text)
 	}
 }
 

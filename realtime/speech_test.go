@@ -1,6 +1,7 @@
 package realtime_test
 
 import (
+	"cmp"
 	"strings"
 	"testing"
 	"time"
@@ -130,4 +131,26 @@ func TestSpeechGoesOnOverAReplacedLine(t *testing.T) {
 		c.say("thanks", time.Second)
 		c.await(realtime.AssistantSaid, "reply")
 	})
+}
+
+func TestAnAcknowledgementPausesAnAnswerAndAsShortAStopEndsIt(t *testing.T) {
+	for words, whole := range map[string]bool{"Mm-hmm.": true, "yeah": true, "[coughs]": true, "Stop.": false} {
+		withCall(t, func(c *call) {
+			c.server.Reply = func(r rt.Request) rt.Reply {
+				return rt.Reply{Text: cmp.Or(r.Say, "A long answer."), Audio: 6 * time.Second}
+			}
+			c.start()
+			c.say("tell me", time.Second)
+			c.await(realtime.AssistantStarted, "reply")
+			time.Sleep(2 * time.Second)
+			c.say(words, 250*ms)
+			heard := c.await(realtime.UserStarted, "")
+			c.within("the pause", c.caller.Flushes()[0].Sub(c.began)-heard.Time, 0, 100*ms)
+			if said := c.await(realtime.AssistantSaid, ""); (said.Duration == 6*time.Second) != whole {
+				t.Errorf("after %q: %+v", words, said)
+			}
+			time.Sleep(10 * time.Second)
+			c.count(realtime.AssistantStarted, "", map[bool]int{true: 1, false: 2}[whole])
+		})
+	}
 }

@@ -1,6 +1,7 @@
 package realtime
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -31,8 +32,13 @@ type task struct {
 	index int           // in the call's Result
 	// children holds, by id, the marks of each running child's events.
 	children sync.Map
+	steering subagent.Steering
+	cancel   context.CancelFunc
 
-	result subagent.Result // its Status is empty while it runs
+	progress  string // its last report
+	unwanted  bool   // the user has cancelled it
+	submitted bool
+	result    subagent.Result // its Status is empty while it runs
 }
 
 // event marks e as belonging to t, which is nil for the voice agent itself.
@@ -131,6 +137,9 @@ func (s *Session) detach(agent *subagent.Agent, work subagent.Task) (id string, 
 			id = t.id
 			s.tell(floor.HandedOff{Task: id, Background: true})
 			s.runTask(t)
+			if parent, _, _ := strings.Cut(work.ParentTask, "."); s.tasks[parent].unwanted {
+				s.stopTask(t)
+			}
 		}
 	})
 	<-entered // the inbox is read until the parent has ended
@@ -146,16 +155,19 @@ func (s *Session) runTask(t *task) {
 	}
 	s.events.emit(t.event(started))
 	work, began := t.work, time.Now()
-	work.Scope, work.Gate, work.Detach = s.scope(t), &s.gate, s.detach
+	work.Scope, work.Gate, work.Detach, work.Steering = s.scope(t), &s.gate, s.detach, &t.steering
+	ctx, cancel := context.WithCancel(s.work)
+	t.cancel = cancel
 	work.Observe = func(e subagent.Event) { s.observe(t, e) }
 	if s.plan.OutputDir != "" {
 		work.OutputDir = filepath.Join(s.plan.OutputDir, tools.LegalName(s.call.ID), t.id)
 	}
 	s.children.Go(func() {
+		defer cancel()
 		if work.ParentTask == "" { // a child has its parent's, or none
-			work.Transcript = s.history.transcript(s.ctx)
+			work.Transcript = s.history.transcript(ctx)
 		}
-		result := t.agent.Run(s.ctx, work)
+		result := t.agent.Run(ctx, work)
 		s.post(func() { s.finishTask(t, result, time.Since(began)) })
 	})
 }
@@ -167,6 +179,7 @@ func (s *Session) finishTask(t *task, r subagent.Result, took time.Duration) {
 		}
 	}
 	s.dropNews(t)
+	s.reviewTools()
 	t.result = r
 	s.result.Tasks[t.index].Result = r
 	if r.Err != nil && r.Status == subagent.Failed {
@@ -183,6 +196,7 @@ func (s *Session) dropNews(of *task) {
 }
 
 func (s *Session) submit(t *task) {
+	t.submitted = true
 	text := t.result.Text
 	for _, path := range t.result.Files {
 		text += "\nFile saved: " + filepath.Base(path)

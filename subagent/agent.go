@@ -63,6 +63,8 @@ type Agent struct {
 	HandoffInstructions string
 	// HoldingInstruction is said, word for word, when a task begins.
 	HoldingInstruction string
+	// HoldingPhrases take turns with it.
+	HoldingPhrases []string
 	// ResultInstructions tells the voice model how to report a result.
 	ResultInstructions string
 	// Background tasks get no holding speech, and are announced when they finish.

@@ -1,4 +1,5 @@
-// Package consent reads a plain yes or no, which needs no model.
+// Package consent reads the few stock answers that need no model: a plain yes or
+// no, "mm-hm" and "never mind".
 package consent
 
 import (
@@ -19,25 +20,28 @@ const (
 	No
 )
 
-type vocabulary struct{ yes, no []string }
+type vocabulary struct {
+	yes, no   []string
+	goOn      []string // what a listener says so as not to interrupt
+	neverMind []string
+	around    []string // what may stand beside one of neverMind
+}
 
-// longestYes is in words.
-const longestYes = 4
+// longestPhrase is in words.
+const longestPhrase = 4
 
 // Judge reads an answer in any of the languages; one that has no list counts as
 // English. It is a yes only if it is made of nothing but words for yes, so
 // "yes, but six" is not. A no anywhere outside such words is a no.
 func Judge(answer string, languages []string) Verdict {
 	v := vocabularyOf(languages)
-	words := strings.FieldsFunc(strings.ToLower(strings.ReplaceAll(answer, "’", "'")), func(r rune) bool {
-		return r != '\'' && (unicode.IsSpace(r) || unicode.IsPunct(r))
-	})
+	words := wordsOf(answer)
 	verdict := Yes
 	if len(words) == 0 || strings.ContainsAny(answer, "?¿") {
 		verdict = Doubt
 	}
 	for len(words) > 0 {
-		n := min(len(words), longestYes)
+		n := min(len(words), longestPhrase)
 		for n > 0 && !v.isYes(words[:n], answer) {
 			n--
 		}
@@ -51,6 +55,12 @@ func Judge(answer string, languages []string) Verdict {
 		words = words[max(n, 1):]
 	}
 	return verdict
+}
+
+func wordsOf(text string) []string {
+	return strings.FieldsFunc(strings.ToLower(strings.ReplaceAll(text, "’", "'")), func(r rune) bool {
+		return r != '\'' && (unicode.IsSpace(r) || unicode.IsPunct(r))
+	})
 }
 
 // isYes takes an idiom with a no in it only as it is written: "no, problem" is not one.
@@ -71,6 +81,7 @@ func vocabularyOf(languages []string) (all vocabulary) {
 			v = vocabularies["en"]
 		}
 		all.yes, all.no = append(all.yes, v.yes...), append(all.no, v.no...)
+		all.goOn, all.neverMind, all.around = append(all.goOn, v.goOn...), append(all.neverMind, v.neverMind...), append(all.around, v.around...)
 	}
 	return all
 }

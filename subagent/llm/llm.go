@@ -107,16 +107,22 @@ type Usage struct {
 	Reasoning   int `json:"reasoning,omitempty"`
 	InputAudio  int `json:"input_audio,omitempty"`
 	OutputAudio int `json:"output_audio,omitempty"`
+	// CachedAudio is part of both Cached and InputAudio.
+	CachedAudio int `json:"cached_audio,omitempty"`
+	// Milliseconds is audio that is billed by its length, in place of tokens.
+	Milliseconds int `json:"milliseconds,omitempty"`
 }
 
 // Add returns the sum of u and v.
 func (u Usage) Add(v Usage) Usage {
 	return Usage{
-		Input:       u.Input + v.Input,
-		Output:      u.Output + v.Output,
-		Cached:      u.Cached + v.Cached,
-		Reasoning:   u.Reasoning + v.Reasoning,
-		InputAudio:  u.InputAudio + v.InputAudio,
-		OutputAudio: u.OutputAudio + v.OutputAudio,
+		Input:        u.Input + v.Input,
+		Output:       u.Output + v.Output,
+		Cached:       u.Cached + v.Cached,
+		Reasoning:    u.Reasoning + v.Reasoning,
+		InputAudio:   u.InputAudio + v.InputAudio,
+		OutputAudio:  u.OutputAudio + v.OutputAudio,
+		CachedAudio:  u.CachedAudio + v.CachedAudio,
+		Milliseconds: u.Milliseconds + v.Milliseconds,
 	}
 }

@@ -15,6 +15,10 @@ const (
 	Holding  Purpose = "holding"  // its subject is the task, if one has just begun
 	Progress Purpose = "progress"
 	Notice   Purpose = "notice" // of a failure, from a stored clip
+
+	Announcement Purpose = "announcement" // the application's words, which are its subject
+	Prompt       Purpose = "idle_prompt"
+	Farewell     Purpose = "farewell"
 )
 
 // Filler reports whether speech of this purpose only covers a wait.
@@ -50,6 +54,7 @@ type (
 		Purpose  Purpose
 		Subject  string
 		Occasion Occasion
+		Firm     bool // the user's speech does not stop it
 	}
 	// Play lets a held speech play, or a paused one go on.
 	Play struct{ ID string }
@@ -80,7 +85,10 @@ type (
 	// NoAnswer closes a question without.
 	NoAnswer struct{ Question string }
 
-	// HangUp ends the call, as idle unless it Failed. It is the last command.
+	// Depart does what the model asked for with Leaving. The user is Away from then on.
+	Depart struct{}
+	// HangUp ends the call. Unless it Failed, that is for Closing or for idleness.
+	// It is the last command.
 	HangUp struct{ Failed bool }
 )
 
@@ -97,4 +105,5 @@ func (Answer) command()   {}
 func (Consent) command()  {}
 func (NoAnswer) command() {}
 func (State) command()    {}
+func (Depart) command()   {}
 func (HangUp) command()   {}

@@ -5,6 +5,7 @@ import "time"
 const (
 	// A holding phrase waits a moment, in case the work is quick enough to need none.
 	handoffGrace = 300 * time.Millisecond
+	storedGrace  = 50 * time.Millisecond
 	answerGrace  = 700 * time.Millisecond
 	toolGrace    = 1500 * time.Millisecond
 	// fillerLife is how long filler may wait for the floor, and then for its audio.
@@ -54,7 +55,7 @@ func (f *Floor) reviewFiller() {
 		if stale || f.reached(s.began+fillerLife) {
 			f.cancel(s)
 		}
-	case f.held == nil && !s.firm && !s.called && s.thinking():
+	case f.held == nil && !s.firm && !s.called && s.thinking() && !f.closing():
 		gap, occasion := cueGap, Occasion("")
 		if s.purpose == Reply && f.quietSince <= s.began {
 			gap, occasion = slowReply, Thinking

@@ -16,21 +16,27 @@ const Never = time.Duration(math.MaxInt64)
 
 // Config is what differs from call to call.
 type Config struct {
-	Greeting    bool
-	IdleTimeout time.Duration // zero for none
+	Greeting     bool
+	FirmGreeting bool          // the user's speech neither delays nor stops it
+	IdleTimeout  time.Duration // zero for none
 }
 
 // Floor is the state of one call. It begins with no model connected.
 type Floor struct {
-	idleTimeout time.Duration
+	idleTimeout  time.Duration
+	firmGreeting bool
 
 	now      time.Duration
 	deadline time.Duration
 	out      []Command
 
-	online bool
-	fatal  bool // the call ends once the notice has played
-	over   bool
+	online   bool
+	fatal    bool // the call ends once the notice has played
+	over     bool
+	away     bool          // there is no line
+	caughtUp time.Duration // when a new model will have heard what it missed
+	leaving  *departure
+	prompted bool // since the last reply, for being idle
 
 	user   *utterance    // who is speaking now
 	spoken time.Duration // the length of all earlier utterances
@@ -43,6 +49,7 @@ type Floor struct {
 	noticeOwed   bool
 	replyOwed    bool
 	replyCause   string // the utterance, if only one, to which the last reply is owed
+	causeAside   bool   // it was said over speech that did not pause for it
 	offTopic     bool   // the owed reply is to words that did not answer a question
 	openCalls    map[string]bool
 	followUpOwed bool // a tool has returned, and the model has not spoken since
@@ -50,10 +57,11 @@ type Floor struct {
 	replyFailed  bool // the owed reply is a second try
 	notices      int  // since the model last gave a reply or a result
 
-	tasks     []*task
-	questions []*question // only the first can be spoken or open
-	toolAsks  int         // how often the last question from the voice agent's own tools was asked
-	filler    filler
+	tasks         []*task
+	questions     []*question // only the first can be spoken or open
+	toolAsks      int         // how often the last question from the voice agent's own tools was asked
+	filler        filler
+	announcements []Announce
 
 	quietSince time.Duration // when anyone last stopped speaking
 	state      State
@@ -62,7 +70,7 @@ type Floor struct {
 
 // New returns the floor of a call that has just begun.
 func New(c Config) *Floor {
-	return &Floor{idleTimeout: c.IdleTimeout, greetingOwed: c.Greeting, openCalls: map[string]bool{}}
+	return &Floor{idleTimeout: c.IdleTimeout, greetingOwed: c.Greeting, firmGreeting: c.FirmGreeting, openCalls: map[string]bool{}}
 }
 
 // Step applies one input. It returns what to do, in order, and when to send a
@@ -80,12 +88,16 @@ func (f *Floor) Step(now time.Duration, in Input) ([]Command, time.Duration) {
 		f.deadline = Never
 		f.expireUser()
 		f.expireSpeech()
+		if f.over {
+			break
+		}
 		f.collectAnswer()
 		f.reviewFiller()
 		f.grant()
-	}
-	if !f.over {
-		f.report()
+		if n == len(f.out) {
+			f.report()
+			f.expireIdle()
+		}
 	}
 	if f.over {
 		return f.out, Never
@@ -95,6 +107,19 @@ func (f *Floor) Step(now time.Duration, in Input) ([]Command, time.Duration) {
 
 // UserSpeaking reports whether the user is in the middle of an utterance.
 func (f *Floor) UserSpeaking() bool { return f.user != nil }
+
+// Deciding reports whether the user has spoken and the model has yet to act on
+// it. They may have taken back what a write is about to do.
+func (f *Floor) Deciding() bool {
+	thinking := func(s *speech) bool { return s != nil && (s.pausedBy != nil || s.tools && !s.ended) }
+	return f.user != nil || f.replyOwed && !f.away || thinking(f.speech) || thinking(f.held)
+}
+
+// Quiet reports whether nothing would be lost with the model's connection.
+func (f *Floor) Quiet() bool {
+	return f.online && f.user == nil && f.speech == nil && f.held == nil && f.leaving == nil &&
+		!f.replyOwed && !f.followUpOwed && len(f.openCalls) == 0 && !f.listening()
+}
 
 func (f *Floor) do(c Command) { f.out = append(f.out, c) }
 
@@ -110,29 +135,49 @@ func (f *Floor) reached(t time.Duration) bool {
 
 // grant gives a free floor to the most urgent intent.
 func (f *Floor) grant() {
-	if f.speech != nil {
-		return
-	}
-	if f.noticeOwed && (f.user == nil || f.fatal) {
+	switch {
+	case f.fatal && f.away:
+		f.hangUp(HangUp{Failed: true})
+	case f.closing() && !f.fatal:
+		f.grantClosing()
+	case f.speech != nil || f.away:
+	case f.noticeOwed && (f.user == nil || f.fatal):
 		f.noticeOwed = false
-		f.begin(Respond{Purpose: Notice}).firm = true
-		return
+		f.begin(Respond{Purpose: Notice, Firm: true})
+	case !f.online || f.listening():
+	case f.greetingOwed && f.firmGreeting:
+		f.greet()
+	case len(f.announcements) > 0 && f.announcements[0].Firm && !f.greetingOwed:
+		f.grantAnnouncement()
+	case !f.grantOverdue() && f.user == nil && f.reached(f.caughtUp):
+		f.grantInTurn()
 	}
-	if !f.online || f.listening() || f.grantOverdue() || f.user != nil {
-		return
+}
+
+func (f *Floor) greet() {
+	if f.greetingOwed && f.speech == nil {
+		f.greetingOwed = false
+		f.begin(Respond{Purpose: Greeting, Firm: f.firmGreeting})
 	}
+}
+
+// grantInTurn chooses what to say to a user who is quiet.
+func (f *Floor) grantInTurn() {
 	switch t := f.owedResult(); {
 	case f.held != nil:
 		f.grantHeld()
 	case f.greetingOwed:
-		f.greetingOwed = false
-		f.begin(Respond{Purpose: Greeting})
+		f.greet()
 	case f.replyOwed, f.followUpOwed && len(f.openCalls) == 0:
 		f.reply()
+	case len(f.announcements) > 0:
+		f.grantAnnouncement()
 	case len(f.questions) > 0:
 		f.ask(f.questions[0])
 	case t != nil:
 		f.announce(t)
+	case f.leaving != nil && len(f.openCalls) == 0:
+		f.grantDeparture()
 	default:
 		f.grantFiller()
 	}
@@ -164,11 +209,11 @@ func (f *Floor) overdue(talked time.Duration) bool {
 	return left <= 0 || f.user != nil && f.reached(f.now+left)
 }
 
-// report announces a change of state, and runs the idle timer.
+// report announces a change of state.
 func (f *Floor) report() {
 	state := Busy
 	switch {
-	case f.user != nil || f.speech != nil || f.held != nil || !f.online:
+	case f.user != nil || f.speech != nil || f.held != nil || !f.online || f.away || f.now < f.caughtUp || f.leaving != nil:
 	case f.listening():
 		if len(f.questions[0].parts) == 0 {
 			state = Asking
@@ -179,9 +224,6 @@ func (f *Floor) report() {
 	if state != f.state {
 		f.state, f.stateSince = state, f.now
 		f.do(state)
-	}
-	if state == Idle && f.idleTimeout > 0 && f.reached(f.stateSince+f.idleTimeout) {
-		f.hangUp(HangUp{})
 	}
 }
 

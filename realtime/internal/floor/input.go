@@ -1,6 +1,9 @@
 package floor
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Input is something that has happened. One that names an unknown or finished
 // id is ignored, since models and lines report late.
@@ -13,12 +16,20 @@ type (
 	// Tick says only that time has passed.
 	Tick struct{}
 
+	// Greet says that the greeting is stored, and need not wait for a model.
+	Greet struct{}
 	// Connected says that a model can be asked for speech.
-	Connected struct{}
-	// Disconnected says that the model is lost, with all that it had under way.
+	// It is Behind if it has yet to listen to what the user said while there was none.
+	Connected struct{ Behind bool }
+	// Disconnected says that the model is lost, with all that it had under way. The
+	// next one will report again each utterance that has no words yet.
 	Disconnected struct{}
 	// Fatal says that the call cannot go on.
 	Fatal struct{}
+
+	// Away says that the line is gone for now, and Back that there is one again.
+	Away struct{}
+	Back struct{}
 
 	// UserStarted begins an utterance. Played and Left describe the audio of the
 	// speech that has the floor.
@@ -33,10 +44,10 @@ type (
 		Quiet time.Duration
 	}
 	// Transcribed gives an utterance's words. It has none if it was only noise,
-	// or if they are Lost.
+	// or if they are Lost. An Acknowledgement only says "go on".
 	Transcribed struct {
-		ID, Text string
-		Lost     bool
+		ID, Text              string
+		Lost, Acknowledgement bool
 	}
 	// Typed is a whole turn in writing.
 	Typed struct {
@@ -64,11 +75,17 @@ type (
 
 	// Returned ends an accepted call with a result that the model should speak of.
 	Returned struct{ Call string }
+	// Settled ends an accepted call of which a task's result will tell.
+	Settled struct{ Call string }
+	// Leaving ends an accepted call by which the model asks to leave, once its
+	// goodbye has been heard. Words from the user before then keep it there.
+	Leaving struct{ Call string }
 	// HandedOff ends an accepted call with a new task.
 	// With no Call, another task has started it. A Background one gets no filler.
+	// Stored says that its holding phrase needs no model.
 	HandedOff struct {
-		Call, Task string
-		Background bool
+		Call, Task         string
+		Background, Stored bool
 	}
 	// Finished says that a task has a result.
 	Finished struct{ Task string }
@@ -87,27 +104,53 @@ type (
 	}
 	// Withdrawn says that nobody waits for a question's answer any more.
 	Withdrawn struct{ ID string }
+
+	// Announce queues the application's words. Firm ones wait for no pause in the
+	// user's speech, and stop for none.
+	Announce struct {
+		ID   string
+		Firm bool
+	}
+	// Prod asks for a reply, though the user has said nothing.
+	Prod struct{}
+	// Silence stops what is being said, and any reply that is owed.
+	Silence struct{}
+	// Closing ends the call, after a goodbye unless it is Silent.
+	Closing struct{ Silent bool }
 )
 
 func (Tick) apply(*Floor) {}
 
-func (Connected) apply(f *Floor) { f.online = !f.fatal }
+func (Greet) apply(f *Floor) { f.greet() }
+
+// catchUp is how long a model that is behind has to report the user's speech.
+const catchUp = 500 * time.Millisecond
+
+func (in Connected) apply(f *Floor) {
+	if f.online = !f.fatal; in.Behind {
+		f.caughtUp = f.now + catchUp
+	}
+	if f.listening() {
+		q := f.questions[0]
+		if q.silentAt = max(q.silentAt, f.now+noiseWait); len(q.parts) > 0 {
+			q.wholeAt = max(q.wholeAt, f.now+answerGap)
+		}
+	}
+}
 
 func (Disconnected) apply(f *Floor) {
 	f.online = false
 	f.dropHeld()
 	// A speech that is whole needs no model to play on.
 	if s := f.speech; s != nil && !s.ended {
-		f.cancel(s)
-		f.putBack(s)
+		f.withdraw(s)
 	} else if s != nil && s.pausedBy != nil {
 		f.bargeIn()
 	}
 	f.userStopped()
 	if f.listening() {
-		for _, u := range f.questions[0].parts {
-			u.lose()
-		}
+		q := f.questions[0]
+		q.parts = slices.DeleteFunc(q.parts, func(u *utterance) bool { return !u.transcribed })
 	}
 }
 

@@ -85,7 +85,7 @@ func (f *Floor) Approving() bool {
 
 // apply takes a no at any time, and a yes once the question has been heard out.
 func (in Pressed) apply(f *Floor) {
-	if !f.Approving() {
+	if !f.Approving() || f.away {
 		return
 	}
 	if q := f.questions[0]; cmp.Or(in.Question, q.id) == q.id && (q.asks > 0 || !in.Yes) {
@@ -147,6 +147,9 @@ func (f *Floor) collectAnswer() {
 		return
 	}
 	q := f.questions[0]
+	if !f.online && !slices.ContainsFunc(q.parts, func(u *utterance) bool { return u.typed }) {
+		return // the answer, or the rest of it, may be waiting for the next model
+	}
 	tooLong := f.reached(q.openedAt + longestAnswer)
 	if len(q.parts) > 0 {
 		if !tooLong && !f.answerWhole(q) {

@@ -284,7 +284,7 @@ func (w *world) endCall(call string) {
 	}
 	task := w.id("t")
 	w.running[task] = w.chance(5)
-	w.step(HandedOff{call, task, w.running[task]})
+	w.step(HandedOff{Call: call, Task: task, Background: w.running[task]})
 }
 
 func (w *world) finish(task string) {

@@ -10,7 +10,12 @@ const (
 )
 
 // owe notes that the user has said something which wants a reply.
-func (f *Floor) owe() { f.replyOwed, f.replyCause, f.followUps = true, "", 0 }
+func (f *Floor) owe() {
+	f.replyOwed, f.replyCause, f.followUps = true, "", 0
+	if !f.closing() {
+		f.leaving = nil
+	}
+}
 
 // ignoreNoise takes back a reply that only a noise had called for. The reply was
 // asked for without waiting for the transcript, as nearly every one should be.
@@ -21,7 +26,7 @@ func (f *Floor) ignoreNoise() {
 			f.cancel(s)
 		}
 	}
-	f.greetingOwed = f.greetingLost
+	f.greetingOwed = f.greetingOwed || f.greetingLost
 }
 
 func (f *Floor) reply() {
@@ -51,7 +56,7 @@ func (in Unasked) apply(f *Floor) {
 	// A model gives one response at a time, so one that we still wait for could
 	// be stuck behind this one.
 	blocking := f.speech != nil && !f.speech.sounded && !f.speech.purpose.Filler()
-	if blocking || f.held != nil || f.listening() || !f.online {
+	if blocking || f.held != nil || f.listening() || !f.online || f.away || f.closing() {
 		f.do(Cancel(in))
 		return
 	}
@@ -90,13 +95,15 @@ func (in Called) apply(f *Floor) {
 
 func (f *Floor) accept(s *speech, call string) {
 	s.called = true
-	f.notices, f.replyFailed = 0, false
+	f.notices, f.replyFailed, f.prompted = 0, false, false
 	f.openCalls[call] = true
 	if !s.sounded && f.filler.holding == nil {
 		f.hold(toolGrace, "", "")
 	}
 	f.do(Accept{call})
 }
+
+func (in Settled) apply(f *Floor) { delete(f.openCalls, in.Call) }
 
 func (in Returned) apply(f *Floor) {
 	if f.openCalls[in.Call] {

@@ -12,7 +12,7 @@ import (
 )
 
 // TestScenarios runs testdata/*.txt. A scenario begins with "= title" and may go
-// on with "with" and any of greeting, idle=DURATION and states. Each other line
+// on with "with" and any of greeting, firm, idle=DURATION and states. Each other line
 // is "TIME input => commands". Time passes between lines, and must bring no
 // command unless a line says "tick". Changes of state show only "with states".
 func TestScenarios(t *testing.T) {
@@ -37,14 +37,14 @@ func runScenario(t *testing.T, lines []string) {
 	if strings.HasPrefix(lines[0], "with ") {
 		with, lines = strings.Fields(lines[0]), lines[1:]
 	}
-	f := New(Config{Greeting: with.has("greeting"), IdleTimeout: with.duration("idle", 0)})
+	f := New(Config{Greeting: with.has("greeting"), FirmGreeting: with.has("firm"), IdleTimeout: with.duration("idle", 0)})
 	deadline := Never
 	step := func(now time.Duration, in Input) string {
 		var out []Command
 		out, deadline = f.Step(now, in)
 		return render(out, with.has("states"))
 	}
-	if !slices.Contains(strings.Fields(lines[0]), "connected") {
+	if !slices.Contains(strings.Fields(lines[0]), "connected") && !strings.Contains(lines[0], " greet ") {
 		step(0, Connected{})
 	}
 	for _, line := range lines {
@@ -96,12 +96,12 @@ func parse(now time.Duration, name string, w words, line string) Input {
 	started := UserStarted{ID: w[0], Clock: w.duration("at", now), Played: w.duration("played", 0), Left: w.duration("left", time.Hour)}
 	in, ok := map[string]Input{
 		"tick":         Tick{},
-		"connected":    Connected{},
+		"connected":    Connected{w.has("behind")},
 		"disconnected": Disconnected{},
 		"fatal":        Fatal{},
 		"user-started": started,
 		"user-ended":   UserEnded{ID: w[0], Quiet: w.duration("quiet", 500*time.Millisecond)},
-		"transcribed":  Transcribed{ID: w[0], Text: text, Lost: w.has("lost")},
+		"transcribed":  Transcribed{ID: w[0], Text: text, Lost: w.has("lost"), Acknowledgement: w.has("ack")},
 		"typed":        Typed{started, text},
 		"unasked":      Unasked{w[0]},
 		"sounded":      Sounded{w[0]},
@@ -109,7 +109,16 @@ func parse(now time.Duration, name string, w words, line string) Input {
 		"ended":        Ended{ID: w[0], Length: w.duration("length", 3*time.Second), Failed: w.has("failed")},
 		"played":       Played{w[0], now},
 		"returned":     Returned{w[0]},
-		"handed-off":   HandedOff{strings.Trim(w[0], "-"), w[1], w.has("background")},
+		"handed-off":   HandedOff{strings.Trim(w[0], "-"), w[1], w.has("background"), w.has("stored")},
+		"settled":      Settled{w[0]},
+		"leaving":      Leaving{w[0]},
+		"closing":      Closing{w.has("silent")},
+		"away":         Away{},
+		"back":         Back{},
+		"announce":     Announce{w[0], w.has("firm")},
+		"greet":        Greet{},
+		"prod":         Prod{},
+		"silence":      Silence{},
 		"pressed":      Pressed{strings.Trim(w[0], "-"), w.has("yes")},
 		"finished":     Finished{w[0]},
 		"asked":        Asked{ID: w[0], Task: strings.Trim(w[1], "-"), Approval: w.has("approval"), Again: w.has("again")},
@@ -130,10 +139,12 @@ func render(commands []Command, states bool) string {
 			if !states {
 				continue
 			}
+		case Respond:
+			text = fmt.Sprintln("respond", c.ID, c.Purpose, c.Subject, c.Occasion)
 		case Answer:
 			text = fmt.Sprintf("answer %s %q", c.Question, c.Text)
 		case HangUp:
-			text = map[bool]string{false: "hangup idle", true: "hangup failed"}[c.Failed]
+			text = map[bool]string{false: "hangup", true: "hangup failed"}[c.Failed]
 		}
 		list = append(list, strings.Join(strings.Fields(text), " "))
 	}

@@ -1,6 +1,7 @@
 package floor
 
 import (
+	"slices"
 	"strconv"
 	"time"
 )
@@ -46,7 +47,7 @@ func (s *speech) thinking() bool { return !s.sounded && (s.purpose == Reply || s
 func (f *Floor) begin(r Respond) *speech {
 	f.issued++
 	r.ID = "r" + strconv.Itoa(f.issued)
-	f.speech = &speech{id: r.ID, purpose: r.Purpose, subject: r.Subject, began: f.now, alive: f.now}
+	f.speech = &speech{id: r.ID, purpose: r.Purpose, subject: r.Subject, firm: r.Firm, began: f.now, alive: f.now}
 	f.do(r)
 	return f.speech
 }
@@ -93,9 +94,19 @@ func (f *Floor) vacate(s *speech) {
 // fault of its own and the user did not choose to cut it off. A question or a
 // result needs nothing here: it stays in its queue until it is heard.
 func (f *Floor) putBack(s *speech) {
-	if s.purpose == Reply && !s.called && !s.unasked {
+	switch {
+	case s.purpose == Reply && !s.called && !s.unasked:
 		f.replyOwed = true
+	case s.purpose == Announcement:
+		f.announcements = slices.Insert(f.announcements, 0, Announce{s.subject, s.firm})
 	}
+}
+
+// withdraw cancels a speech for want of a model or a line.
+func (f *Floor) withdraw(s *speech) {
+	f.cancel(s)
+	f.putBack(s)
+	f.greetingOwed = f.greetingOwed || s.purpose == Greeting && (!s.sounded || s.firm)
 }
 
 func (f *Floor) dropHeld() {
@@ -130,6 +141,9 @@ func (in Ended) apply(f *Floor) {
 	default:
 		f.vacate(s)
 		f.do(Release{s.id})
+		if s.purpose == Farewell {
+			f.saidGoodbye(s)
+		}
 	}
 }
 
@@ -140,6 +154,7 @@ func (in Played) apply(f *Floor) {
 	}
 	f.vacate(s)
 	f.do(Release{s.id})
+	f.saidGoodbye(s)
 	if u := s.pausedBy; u != nil && u.ended { // the end overtook the pause
 		f.owe()
 	}
@@ -153,7 +168,7 @@ func (in Played) apply(f *Floor) {
 			f.hangUp(HangUp{Failed: true})
 		}
 	case Reply:
-		f.notices, f.replyFailed = 0, false
+		f.notices, f.replyFailed, f.prompted = 0, false, false
 	case Result:
 		f.notices = 0
 		f.heard(f.resultOf(s))
@@ -170,7 +185,11 @@ func (in Played) apply(f *Floor) {
 // failed handles a speech that its model could not give. It is tried once more,
 // if retry allows; after that the user is told.
 func (f *Floor) failed(s *speech, retry bool) {
-	if s.purpose.Filler() || s.unasked || s.purpose == Reply && s.called {
+	if s.purpose == Farewell {
+		f.saidGoodbye(s) // as well as it can be
+		return
+	}
+	if s.purpose.Filler() || s.purpose == Prompt || s.unasked || s.purpose == Reply && s.called {
 		return
 	}
 	again := func(failedBefore *bool) bool {
@@ -205,7 +224,7 @@ func (f *Floor) failed(s *speech, retry bool) {
 func (f *Floor) expireSpeech() {
 	for _, s := range []*speech{f.speech, f.held} {
 		switch {
-		case s == nil || s.pausedBy != nil:
+		case s == nil || s.pausedBy != nil || f.away:
 		case !s.ended:
 			limit := stall
 			if s.thinking() {

@@ -32,7 +32,11 @@ func (in HandedOff) apply(f *Floor) {
 	f.filler.cues = 0
 	// Accepting the call left a plain holding phrase, unless the model spoke too.
 	if h := f.filler.holding; h != nil && h.subject == "" {
-		f.hold(handoffGrace, in.Task, "")
+		grace := handoffGrace
+		if in.Stored {
+			grace = storedGrace
+		}
+		f.hold(grace, in.Task, "")
 	}
 }
 

@@ -5,8 +5,9 @@ import "time"
 const (
 	// longestUtterance frees the floor from a microphone that was muted mid-word.
 	longestUtterance = 30 * time.Second
-	// surelySpeech is how long a sound may last and still prove to be noise.
-	surelySpeech = time.Second
+	// surelySpeech is how long a sound may last and still prove to be noise or an
+	// acknowledgement, with the silence by which a detector finds its end.
+	surelySpeech = 1600 * time.Millisecond
 	// verdictWait is how long paused speech waits for the transcript of a short sound.
 	verdictWait = 2 * time.Second
 	// tail is how much of a speech may go unplayed while it counts as heard.
@@ -18,6 +19,8 @@ type utterance struct {
 	clock time.Duration // where it began
 	since time.Duration // when it began or, once it has, ended
 	ended bool
+	typed bool
+	aside bool // it was said over speech that did not pause for it
 
 	transcribed bool
 	lost        bool
@@ -31,6 +34,9 @@ func (u *utterance) lose() {
 }
 
 func (in UserStarted) apply(f *Floor) {
+	if f.away {
+		return
+	}
 	if f.user != nil {
 		UserEnded{ID: f.user.id}.apply(f)
 	}
@@ -56,7 +62,7 @@ func (in UserEnded) apply(f *Floor) {
 		alone := !f.replyOwed && !f.followUpOwed
 		f.owe()
 		if alone {
-			f.replyCause = u.id
+			f.replyCause, f.causeAside = u.id, u.aside
 		}
 	}
 }
@@ -72,7 +78,7 @@ func (f *Floor) talked() time.Duration {
 }
 
 func (in Transcribed) apply(f *Floor) {
-	if in.ID == f.replyCause && in.Text == "" && !in.Lost {
+	if in.ID == f.replyCause && (in.Text == "" && !in.Lost || in.Acknowledgement && f.causeAside) {
 		f.ignoreNoise()
 	}
 	u := f.utterance(in.ID)
@@ -83,7 +89,8 @@ func (in Transcribed) apply(f *Floor) {
 	s := f.speech
 	switch {
 	case s == nil || s.pausedBy != u:
-	case in.Text != "" || in.Lost:
+	case in.Acknowledgement && s.nearlyHeard, !in.Acknowledgement && (in.Text != "" || in.Lost):
+		// At the very end of a speech, "yeah" may be its answer.
 		f.bargeIn()
 	default:
 		s.pausedBy = nil
@@ -92,8 +99,12 @@ func (in Transcribed) apply(f *Floor) {
 }
 
 func (in Typed) apply(f *Floor) {
+	if f.away {
+		f.owe()
+		return
+	}
 	f.quietSince = f.now
-	u := &utterance{id: in.ID, clock: in.Clock, since: f.now, ended: true, transcribed: true, text: in.Text}
+	u := &utterance{id: in.ID, clock: in.Clock, since: f.now, ended: true, typed: true, transcribed: true, text: in.Text}
 	f.interrupt(u, in.UserStarted)
 	if !f.answering(u) {
 		f.owe()
@@ -121,8 +132,11 @@ func (f *Floor) utterance(id string) *utterance {
 // interrupt makes way for an utterance that has just begun.
 func (f *Floor) interrupt(u *utterance, at UserStarted) {
 	s, q := f.speech, f.questionOf(f.speech)
-	f.greetingLost = f.greetingOwed || s != nil && s.purpose == Greeting && !s.sounded
-	f.greetingOwed = false
+	if !f.firmGreeting {
+		f.greetingLost = f.greetingOwed || s != nil && s.purpose == Greeting && !s.sounded
+		f.greetingOwed = false
+	}
+	u.aside = s != nil && s.sounded && (s.firm || s.purpose.Filler())
 	f.filler.holding = nil
 	f.dropHeld()
 	switch {
@@ -142,7 +156,7 @@ func (f *Floor) interrupt(u *utterance, at UserStarted) {
 			f.open(q, u.clock, true)
 			break
 		}
-		if u.transcribed { // typed, so there is no doubt
+		if u.typed { // so there is no doubt
 			f.bargeIn()
 			break
 		}
@@ -157,6 +171,11 @@ func (f *Floor) bargeIn() {
 	s := f.speech
 	f.cancel(s)
 	f.owe()
+	f.cutShort(s)
+}
+
+// cutShort accounts for a speech that somebody has chosen to stop.
+func (f *Floor) cutShort(s *speech) {
 	if q := f.questionOf(s); q != nil {
 		f.cutOff(q)
 	} else if t := f.resultOf(s); t != nil && s.nearlyHeard {

@@ -18,6 +18,10 @@ type Set struct {
 	Thinking string   // the voice model is slow
 	Progress []string // work is long; these take turns
 	Trouble  string   // the words of the failure clip
+	Goodbye  string
+	Transfer string
+	Idle     string // the caller has gone quiet
+	Limit    string // a cap has been reached
 
 	repeat, confirm, keys string
 	code                  string

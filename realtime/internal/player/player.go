@@ -6,6 +6,7 @@ package player
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -106,6 +107,17 @@ func (p *Player) End(id string) time.Duration {
 	t.ended = true
 	p.poke()
 	return p.format.Duration(len(t.data))
+}
+
+// Audio returns a copy of a speech's audio so far.
+func (p *Player) Audio(id string) audio.Frame {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	f := audio.Frame{Format: p.format}
+	if t := p.tracks[id]; t != nil {
+		f.Data = slices.Clone(t.data)
+	}
+	return f
 }
 
 // Play starts a speech, or resumes it where it was paused.

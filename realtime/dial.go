@@ -1,0 +1,137 @@
+package realtime
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/rtvoice/rtvoice/realtime/internal/floor"
+)
+
+const (
+	connectTimeout = 15 * time.Second
+	// A call fails when it needs more than maxRedials new connections in redialWindow.
+	maxRedials   = 3
+	redialWindow = time.Minute
+	redialPause  = 500 * time.Millisecond // more for each recent one
+	// maxFailures is how many failed responses in a row show that a model is down.
+	maxFailures = 2
+)
+
+// Why a connection was replaced, as the Status of a Reconnected.
+const (
+	whyLost     = "lost"
+	whyExpiring = "expiring"
+	whySummary  = "summarised"
+	whyTools    = "tools"
+)
+
+func (p *plan) model(fallback bool) Model {
+	if fallback {
+		return p.Fallback
+	}
+	return p.Model
+}
+
+// dial connects to one model or, failing that, to the other. It may run on any goroutine.
+func (s *Session) dial(ctx context.Context, fallback bool, history []Message) (*link, error) {
+	setup := s.setup()
+	setup.History = history
+	conn, err := connect(ctx, s.plan.model(fallback), setup)
+	if err != nil && s.plan.Fallback != nil && ctx.Err() == nil {
+		s.problem(fmt.Errorf("a voice model is down, and the other will be tried: %w", err))
+		first := err
+		fallback = !fallback
+		if conn, err = connect(ctx, s.plan.model(fallback), setup); err != nil {
+			err = errors.Join(first, err)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return newLink(conn, fallback), nil
+}
+
+func connect(ctx context.Context, m Model, setup Setup) (Conn, error) {
+	if err := m.Prepare(ctx, setup); err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+	defer cancel()
+	return m.Connect(ctx, setup)
+}
+
+func (s *Session) lost(l *link, err error) {
+	if l != s.link {
+		return
+	}
+	s.disconnect()
+	s.problem(fmt.Errorf("the connection to the voice model was lost: %w", err))
+	s.tell(floor.Disconnected{})
+	// One drop is bad luck. A model that fails again, or answers with errors, is down.
+	s.redial(err, s.plan.Fallback != nil && (l.failures >= maxFailures || s.recentRedials() > 0))
+}
+
+// responded keeps count of a link's failures, and gives up on one that is down
+// while there is another model to turn to.
+func (s *Session) responded(l *link, err error) {
+	if err == nil {
+		l.worked, l.failures = true, 0
+	} else if l.failures++; l.failures >= maxFailures && s.plan.Fallback != nil && !l.fallback {
+		s.lost(l, err)
+	}
+}
+
+func (s *Session) recentRedials() int {
+	s.redials = slices.DeleteFunc(s.redials, func(t time.Time) bool { return time.Since(t) > redialWindow })
+	return len(s.redials)
+}
+
+func (s *Session) redial(cause error, other bool) {
+	n := s.recentRedials()
+	if n >= maxRedials {
+		s.fail(cause)
+		return
+	}
+	s.redials = append(s.redials, time.Now())
+	s.reconnect(time.Duration(n)*redialPause, s.onFallback != other, whyLost)
+}
+
+// renew replaces a connection that still works, if it is due and this is a quiet moment.
+func (s *Session) renew() {
+	if l := s.link; l != nil && l.stale != "" && len(l.utterances) == 0 && s.floor.Quiet() {
+		s.disconnect()
+		s.tell(floor.Disconnected{})
+		s.reconnect(0, l.fallback, l.stale)
+	}
+}
+
+// reconnect builds a connection from our own history.
+func (s *Session) reconnect(pause time.Duration, fallback bool, why string) {
+	history := s.history.replay()
+	s.missed = nil
+	var l *link
+	s.spawn("the voice model", func() (err error) {
+		select {
+		case <-time.After(pause):
+			l, err = s.dial(s.ctx, fallback, history)
+			return err
+		case <-s.ctx.Done():
+			return s.ctx.Err()
+		}
+	}, func(err error) {
+		if err != nil && s.result.Reason == "" {
+			s.redial(err, false)
+			return
+		}
+		if s.opened(l, err); s.result.Reason == "" {
+			e := Event{Type: Reconnected, Status: why}
+			if l.fallback {
+				e.Name = "fallback"
+			}
+			s.events.emit(e)
+		}
+	})
+}

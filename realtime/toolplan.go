@@ -1,0 +1,118 @@
+package realtime
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/rtvoice/rtvoice/subagent"
+	"github.com/rtvoice/rtvoice/tools"
+)
+
+// planControls returns the built-in tools, but for any whose name the application has taken.
+func (p *plan) planControls(taken []tools.Tool) (list []tools.Tool) {
+	var all []control
+	if len(p.handoffs) > 0 {
+		all = taskControls()
+	}
+	if !p.NoEndCall {
+		all = append(all, endControl())
+	}
+	if len(p.Transfers) > 0 {
+		all = append(all, transferControl(p.Transfers))
+	}
+	for _, c := range all {
+		if !slices.ContainsFunc(taken, func(t tools.Tool) bool { return tools.LegalName(t.Name) == c.spec.Name }) {
+			list, p.controls[c.spec.Name] = append(list, listed(c.spec)), c
+		}
+	}
+	return list
+}
+
+func (p *plan) planTools() error {
+	var errs []error
+	var list []tools.Tool
+	for _, sub := range p.SubAgents {
+		if sub == nil {
+			errs = append(errs, errors.New("SubAgents holds a nil agent"))
+			continue
+		}
+		if err := p.checkSubAgent(sub); err != nil {
+			errs = append(errs, err)
+			continue
+		}
+		spec := sub.Handoff()
+		if other := p.handoffs[spec.Name]; other != nil {
+			errs = append(errs, fmt.Errorf("subagents %q and %q would both be the tool %s: rename one", other.Name, sub.Name, spec.Name))
+			continue
+		}
+		p.handoffs[spec.Name] = sub
+		list = append(list, listed(spec))
+	}
+	for _, t := range p.Tools {
+		if sub := p.handoffs[tools.LegalName(t.Name)]; sub != nil {
+			errs = append(errs, fmt.Errorf("tool %q has the name of subagent %q's handoff tool: rename one", t.Name, sub.Name))
+			continue
+		}
+		list = append(list, t)
+	}
+	var err error
+	p.offered = append(list, p.planControls(list)...)
+	p.tools, err = tools.NewSet(p.offered...)
+	return errors.Join(append(errs, err)...)
+}
+
+func (p *plan) checkSubAgent(sub *subagent.Agent) error {
+	if err := sub.Validate(); err != nil {
+		return err
+	}
+	if sub.Model == nil && p.TextModel == nil {
+		return fmt.Errorf("subagent %q: it has no model; set one, or the agent's TextModel", sub.Name)
+	}
+	if p.Mode == 0 {
+		return checkMode(sub)
+	}
+	return nil
+}
+
+// checkMode finds a mode that would be narrowed by a default which nobody chose.
+func checkMode(sub *subagent.Agent) error {
+	if sub.Mode > tools.Default {
+		return fmt.Errorf("subagent %q has the mode %s, and no subagent may do more than the assistant: give the assistant that mode too", sub.Name, sub.Mode)
+	}
+	for _, c := range sub.Children {
+		if err := checkMode(c.Agent); err != nil && sub.Mode == 0 {
+			return err
+		}
+	}
+	return nil
+}
+
+// toolsWith returns the voice model's tools, with those that its sources have now.
+func (p *plan) toolsWith(found []tools.Tool) (*tools.Set, error) {
+	if len(found) == 0 {
+		return p.tools, nil
+	}
+	return tools.NewSet(slices.Concat(p.offered, found)...)
+}
+
+// handoff returns the subagent, if any, that a tool of the set hands work to.
+func (p *plan) handoff(set *tools.Set, name string) *subagent.Agent {
+	if t, ok := set.Lookup(name); !ok || t.Source != "" {
+		return nil
+	}
+	return p.handoffs[name]
+}
+
+// listed lets a handoff or a control be named and checked like any tool. The
+// session deals with those itself, so the handler is not reached.
+func listed(spec tools.Spec) tools.Tool {
+	return tools.Tool{
+		Name: spec.Name, Description: spec.Description, Parameters: spec.Parameters, Effect: tools.Read,
+		Handler: func(context.Context, json.RawMessage) tools.Result {
+			return tools.Result{Outcome: tools.Failure, Text: "This tool needs a session."}
+		},
+	}
+}
