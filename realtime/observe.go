@@ -39,10 +39,12 @@ func (s *Session) observe(t *task, e subagent.Event) {
 	case subagent.ToolFinished:
 		emit(toolEnded(call, e.Step.Result, e.Duration))
 	case subagent.Progressed:
+		s.taint.Raise(e.Level) // the voice model will be asked to say it
 		s.report(t, e.Text)
 	case subagent.TodoChanged:
 		emit(Event{Type: TaskTodo, Data: asJSON(e.Todo)})
 		if i := slices.IndexFunc(e.Todo, func(item subagent.TodoItem) bool { return item.Status == "in_progress" }); i >= 0 {
+			s.taint.Raise(e.Level)
 			s.report(t, e.Todo[i].Text)
 		}
 	case subagent.Ended:

@@ -155,6 +155,9 @@ func (s *Session) prepare(ctx context.Context) (err error) {
 // open gets all that a call needs ready, and makes its first connection. It may run on any goroutine.
 func (s *Session) open(ctx context.Context, history []Message) (*link, error) {
 	s.refreshTools(ctx)
+	if err := s.plan.Model.Prepare(ctx, s.setup()); err != nil && s.plan.Fallback == nil {
+		return nil, err
+	}
 	if err := s.plan.prepareSubAgents(ctx, &s.gate); err != nil {
 		return nil, err
 	}

@@ -62,7 +62,8 @@ func TestQuickWorkGetsNoHoldingPhrase(t *testing.T) {
 	withCall(t, func(c *call) {
 		c.text.Script = []rt.Step{{Text: booked, Delay: 100 * ms}}
 		c.start()
-		c.say("book", time.Second)
+		c.server.Script(rt.Transcript{Text: "book"})
+		c.caller.Speak(time.Second)
 		time.Sleep(30 * time.Second)
 		if heard := c.caller.Heard(); len(heard) != 1 || heard[0].Pitch != 880 {
 			c.Errorf("%d sounds were heard, want only the result", len(heard))

@@ -56,7 +56,7 @@ func TestCheckReachesEveryModelAndNoTool(t *testing.T) {
 	m := newMachine(t)
 	s := m.withServices()
 	inOrder(t, m.run("", "check").exits(0).stdout, "ok    configuration", "ok    voice", "ok    text model default")
-	if sessions := s.voice.Sessions(); len(sessions) != 1 || len(sessions[0].Tools) != 1 {
+	if sessions := s.voice.Sessions(); len(sessions) != 1 || sessions[0].Tools[0].Name != "Booking_Assistant" {
 		t.Errorf("the voice model had the sessions %+v", sessions)
 	}
 	s.expectBookings(t, 0)

@@ -1,6 +1,7 @@
 package realtimetest_test
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log"
@@ -15,7 +16,7 @@ import (
 // A whole call. In a test, put it inside synctest.Test, where it takes no real time.
 func Example() {
 	server := &realtimetest.Server{Reply: func(r realtimetest.Request) realtimetest.Reply {
-		return realtimetest.Reply{Text: "You said: " + r.Last().Text, Audio: 200 * time.Millisecond}
+		return realtimetest.Reply{Text: cmp.Or(r.Say, "You said: "+r.Last().Text), Audio: 200 * time.Millisecond}
 	}}
 	defer server.Close()
 	server.Script(realtimetest.Transcript{Text: "What time do you open?"})
@@ -40,5 +41,6 @@ func Example() {
 	// Output:
 	// user: What time do you open?
 	// assistant: You said: What time do you open?
+	// assistant: Are you still there?
 	// refusals: 0
 }

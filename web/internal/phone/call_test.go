@@ -180,7 +180,7 @@ func TestTheCarrierIsReleasedWhenTheAssistantEndsTheCall(t *testing.T) {
 		r.serve()
 		began := time.Now()
 		r.must(r.call().Wait())
-		if took := time.Since(began); took < 3*time.Second || took > 4*time.Second {
+		if took := time.Since(began); took < 3*time.Second || took > 5*time.Second { // with the prompt
 			r.Errorf("the call ended after %v", took)
 		}
 	})

@@ -198,6 +198,7 @@ func TestACallOfTextAndKeys(t *testing.T) {
 		c.send(`{"type":"from a later version","id":"x"}`)
 		c.send(`{"type":"digit","digit":"7"}`)
 		key := c.await("keypad")
+		c.await("assistant_said")
 		c.send(`{"type":"text","text":"hi"}`)
 		said := c.await("assistant_said")
 		c.send(`{"type":"hang_up"}`)
