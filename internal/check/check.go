@@ -60,7 +60,7 @@ func Run(ctx context.Context, path string, out io.Writer) (err error) {
 	if cfg.NeedsSandbox && ctx.Err() == nil {
 		c.sandbox(ctx)
 	}
-	if cfg.Voice != nil {
+	if cfg.Voice != nil && ctx.Err() == nil {
 		c.voice(ctx, cfg.Voice)
 	}
 	for _, m := range cfg.Models {

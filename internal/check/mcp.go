@@ -20,6 +20,9 @@ func (c *checker) mcpServer(ctx context.Context, m *config.MCPServer) {
 	var warned warnings
 	m.Log = slog.New(&warned)
 	list, err := m.Tools(ctx)
+	if ctx.Err() != nil {
+		return
+	}
 	if err != nil {
 		c.report(failed, subject+": "+strings.TrimPrefix(err.Error(), fmt.Sprintf("MCP server %q: ", m.Name)))
 		return

@@ -32,6 +32,8 @@ type reader struct {
 	examples []namedBy
 	// allLocal is set when the file itself asks for the local voice.
 	allLocal bool
+	// defaultInherited is set when a task from the voice model has no model of its own.
+	defaultInherited bool
 }
 
 func newReader(c *Config, dir string, serving bool) *reader {

@@ -181,10 +181,10 @@ func (r *reader) model(v value) *TextModel {
 	return m
 }
 
-// sharedModel returns the default model, unless it is a built-in one that nothing
-// runs on: judging one answer would download and load that in mid-call.
+// sharedModel returns the default model, but a built-in one only if a task inherits
+// it. It cannot judge consent, and would take that job from a subagent's own model.
 func (r *reader) sharedModel() llm.Model {
-	if m := r.models.byName[defaultModel]; m != nil && (m.Used || !m.BuiltIn()) {
+	if m := r.models.byName[defaultModel]; m != nil && (r.defaultInherited || !m.BuiltIn()) {
 		return m.atItsTemperature()
 	}
 	return nil

@@ -122,6 +122,7 @@ func (r *reader) readSubagentModel(m *member, v value) {
 		v.fail("is inherit, but a task from the voice model inherits models.default, and there is none: add it, or set handoff to false")
 	default:
 		r.model(value{file: r.file}) // it is then in use
+		r.defaultInherited = true
 	}
 }
 

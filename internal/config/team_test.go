@@ -164,7 +164,8 @@ func TestABuiltInDefaultThatNothingRunsOnIsLeftAlone(t *testing.T) {
 		"[{name: A, description: x, model: big, dynamic: {llm_task: true, models: [default]}}]": true,
 	} {
 		c := mustLoad(t, models+"subagents: "+subagents)
-		equal(t, "downloaded and shared with "+subagents, []bool{c.Models[0].Used, c.Agent.TextModel != nil}, []bool{used, used})
+		equal(t, "downloaded with "+subagents, c.Models[0].Used, used)
+		equal(t, "shared with "+subagents, c.Agent.TextModel != nil, strings.HasSuffix(subagents, "model: inherit}]"))
 	}
 }
 
