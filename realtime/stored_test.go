@@ -63,10 +63,10 @@ func TestTheModelIsToldOnlyWhatWasHeardOfAStoredGreeting(t *testing.T) {
 		c.start()
 		c.await(realtime.AssistantSaid, "greeting")
 		c.again()
-		time.Sleep(1500 * ms)
+		time.Sleep(1410 * ms)
 		c.say("hello", 300*ms)
 		c.await(realtime.AssistantSaid, "reply")
-		if got := c.told(); !strings.HasPrefix(got, "one two three four five six\nhello\n") {
+		if got := c.told(); !strings.HasPrefix(got, "one two three four five\nhello\n") {
 			t.Errorf("the model knows:\n%s", got)
 		}
 	})
