@@ -12,12 +12,16 @@ import (
 
 const choiceTokens = 48
 
-// choose returns the tool that suits a task.
-func (t *turn) choose(ctx context.Context, offered []tools.Spec, task string) (string, error) {
+// choose returns the tool that suits a task. One that follows up another is shown
+// after it, since "make it eight" suits no tool by itself.
+func (t *turn) choose(ctx context.Context, offered []tools.Spec, task string, earlier progress) (string, error) {
 	if len(offered) == 1 {
 		return offered[0].Name, nil
 	}
 	req := t.choicePrefix(offered)
+	if _, ok := find(offered, earlier.Tool); ok {
+		req.Messages = append(req.Messages, user(earlier.Goal), picks(earlier.Tool))
+	}
 	req.Messages = append(req.Messages, user(task))
 	req.Schema, req.MaxTokens = toolSchema(offered), choiceTokens
 	reply, err := t.ask(ctx, req, func(text string) bool { return chosen(text, offered) != "" })

@@ -64,6 +64,11 @@ func (f *form) isHandoff() bool {
 	return (n == 1 || n == 2 && f.fields[1].name == "resume") && f.fields[0].name == "task" && f.fields[0].is("string")
 }
 
+// isChild reports whether the tool is another agent, to which a subagent hands work.
+func (f *form) isChild() bool {
+	return len(f.fields) == 2 && f.fields[0].name == "task" && f.fields[1].name == "input_files"
+}
+
 // missing returns the first required field that v lacks.
 func (f *form) missing(v values) (field, bool) {
 	for _, x := range f.fields {

@@ -48,7 +48,7 @@ func (s *script) Generate(ctx context.Context, req llm.Request, stream func(llm.
 		s.written = reply[:i+1]
 		stream(llm.Delta{Text: reply[i : i+1]})
 	}
-	return llm.Reply{Message: llm.Message{Role: llm.Assistant, Text: reply}, Usage: llm.Usage{Input: 10, Output: 1}}, nil
+	return llm.Reply{Message: llm.Message{Role: llm.Assistant, Text: reply}, Model: "script", Usage: llm.Usage{Input: 10, Output: 1}}, nil
 }
 
 func (s *script) Prepare(_ context.Context, req llm.Request) error {

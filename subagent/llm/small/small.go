@@ -8,6 +8,7 @@
 package small
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -27,16 +28,21 @@ type Model struct {
 	Examples []Example
 }
 
-var errNoInner = errors.New("small: Model.Inner is not set")
+var (
+	errNoInner = errors.New("small: Model.Inner is not set")
+	errSchema  = errors.New("small: this model is too small to be trusted with a judgement; use a larger one")
+)
 
 // Generate implements [llm.Model]. A request that offers [llm.DoneTool] is a
-// subagent's; any other is a turn of a conversation.
+// subagent's; any other is a turn of a conversation. One with a Schema is refused:
+// its reply would be acted on with nothing to check it against, and such a model
+// takes "yes, but make it six" for consent.
 func (m Model) Generate(ctx context.Context, req llm.Request, stream func(llm.Delta)) (llm.Reply, error) {
 	if m.Inner == nil {
 		return llm.Reply{}, errNoInner
 	}
 	if len(req.Schema) > 0 {
-		return m.Inner.Generate(ctx, req, stream)
+		return llm.Reply{}, errSchema
 	}
 	if stream == nil {
 		stream = func(llm.Delta) {}
@@ -50,7 +56,7 @@ func (m Model) Generate(ctx context.Context, req llm.Request, stream func(llm.De
 	if err != nil {
 		return llm.Reply{}, err
 	}
-	return llm.Reply{Message: message, Usage: t.usage}, nil
+	return llm.Reply{Message: message, Model: t.name, Usage: t.usage}, nil
 }
 
 // Prepare has Inner, if it is an [llm.Preparer], warm the fixed beginning of each
@@ -90,7 +96,7 @@ func (m Model) prefixes(req llm.Request) ([]llm.Request, error) {
 		if err != nil {
 			return nil, err
 		}
-		if len(f.fields) > 0 && !f.isHandoff() {
+		if len(f.fields) > 0 && !f.isHandoff() && !f.isChild() {
 			prefixes = append(prefixes, prefix)
 		}
 	}
@@ -102,10 +108,17 @@ func isTask(req llm.Request) bool {
 	return ok
 }
 
-// ownTools returns the tools of req, less those that every subagent has.
+// builtins are the tools with which a subagent runs its own task. None does what a
+// user has asked for, or takes the user's words as its arguments.
+var builtins = []string{
+	llm.ClarifyTool, llm.DoneTool, "write_todos", "report_progress", "load_skill",
+	"delegate", "create_agent", "llm_task", "agents_list", "explore",
+}
+
+// ownTools returns the tools of req, less a subagent's built-in ones.
 func ownTools(req llm.Request) []tools.Spec {
 	return slices.DeleteFunc(slices.Clone(req.Tools), func(s tools.Spec) bool {
-		return isTask(req) && (s.Name == llm.DoneTool || s.Name == llm.ClarifyTool)
+		return isTask(req) && slices.Contains(builtins, s.Name)
 	})
 }
 
@@ -122,6 +135,7 @@ type turn struct {
 	Model
 	req    llm.Request
 	stream func(llm.Delta)
+	name   string // of Inner
 	usage  llm.Usage
 }
 
@@ -131,10 +145,14 @@ func (t *turn) ask(ctx context.Context, req llm.Request, enough func(text string
 	if req.Temperature == nil {
 		req.Temperature = new(0.0)
 	}
+	req.Revocable = enough == nil // nothing is done with its pieces
 	inner, cancel := context.WithCancel(ctx)
 	defer cancel()
 	text, stopped := "", false
 	reply, err := t.Inner.Generate(inner, req, func(d llm.Delta) {
+		if d.Retry != nil {
+			t.stream(d)
+		}
 		if stopped || enough == nil {
 			return
 		}
@@ -143,7 +161,7 @@ func (t *turn) ask(ctx context.Context, req llm.Request, enough func(text string
 			cancel()
 		}
 	})
-	t.usage = t.usage.Add(reply.Usage)
+	t.name, t.usage = cmp.Or(reply.Model, t.name), t.usage.Add(reply.Usage)
 	if stopped {
 		return text, ctx.Err()
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,12 +13,22 @@ import (
 	"github.com/rtvoice/rtvoice/tools"
 )
 
+// correctionPrefix begins a message with which the user corrects a running task.
+const correctionPrefix = "Correction from the user: "
+
+const whatChanges = "What should be different? Name the detail and its new value."
+
 // progress is how far a task has come. It travels as the State of each reply.
 type progress struct {
+	Goal   string `json:"goal"`
 	Tool   string `json:"tool"`
 	Values values `json:"values"`
-	// Asked is the field that the reply asks for. Without one, it calls Tool.
-	Asked string `json:"asked,omitempty"`
+	// Asked is the field that the reply asks for. Unclear is set if it asks what the
+	// user wants changed. With neither, it calls Tool.
+	Asked   string `json:"asked,omitempty"`
+	Unclear bool   `json:"unclear,omitempty"`
+	// Untold is what came of calls that had run by the time of a correction.
+	Untold string `json:"untold,omitempty"`
 }
 
 type clarifyArguments struct {
@@ -27,51 +38,93 @@ type clarifyArguments struct {
 
 // work takes a subagent's next step.
 func (t *turn) work(ctx context.Context) (llm.Message, error) {
-	messages, offered := t.req.Messages, ownTools(t.req)
-	if len(messages) == 0 {
+	if len(t.req.Messages) == 0 {
 		return llm.Message{}, errors.New("small: the request has no task")
 	}
-	last := messages[len(messages)-1]
-	var p progress
-	var words said
-	if last.Role == llm.Tool && len(messages) > 1 {
-		if err := json.Unmarshal(messages[len(messages)-2].State, &p); err != nil {
-			return llm.Message{}, errors.New("small: the task was begun by another model")
-		}
-	} else {
-		goal := taskOf(last.Text)
-		if len(offered) == 0 {
-			t.req.Messages, t.req.Tools = []llm.Message{user(goal)}, nil
-			return t.converse(ctx)
-		}
-		name, err := t.choose(ctx, offered, goal)
-		if err != nil {
-			return llm.Message{}, err
-		}
-		p.Tool, words.Text = name, goal
+	if len(ownTools(t.req)) == 0 {
+		t.req.Messages, t.req.Tools = exchange(t.req.Messages), nil
+		return t.converse(ctx)
 	}
-	spec, _ := find(offered, p.Tool)
-	f, err := newForm(spec)
+	p, result, news := recall(t.req.Messages)
+	if p.Tool == "" && t.req.Messages[len(t.req.Messages)-1].Role != llm.User {
+		return llm.Message{}, errors.New("small: the task was begun by another model")
+	}
+	if len(news) == 0 && (!p.waits() || failed(result)) {
+		return t.end(p, result)
+	}
+	asked, unclear := p.Asked, p.Unclear
+	if err := t.catchUp(ctx, &p, result, news); err != nil {
+		return llm.Message{}, err
+	}
+	f, err := t.form(p.Tool)
 	if err != nil {
 		return llm.Message{}, err
 	}
-	switch {
-	case last.Role != llm.Tool:
-	case p.Asked == "":
-		return p.conclude(f, last), nil
-	case failed(last):
-		return done("I did not get an answer, so I have done nothing."), nil
-	default:
-		words = said{p.Asked, clip(last.Text, maxWords)}
-	}
-	if p.Values, err = t.fill(ctx, f, []said{words}, p.Values); err != nil {
-		return llm.Message{}, err
+	if p.Asked = ""; p.Unclear {
+		return p.carry(call(llm.ClarifyTool, clarifyArguments{whatChanges, unclear && len(news) == 0})), nil
 	}
 	if x, ok := f.missing(p.Values); ok {
-		return p.ask(x, clarifyArguments{x.question(), x.name == p.Asked}), nil
+		return p.ask(x, clarifyArguments{x.question(), x.name == asked && len(news) == 0}), nil
 	}
-	p.Asked = ""
 	return p.carry(call(f.Name, p.Values)), nil
+}
+
+func (p progress) waits() bool { return p.Asked != "" || p.Unclear }
+
+// recall returns the progress of the last reply that has any, the result of that
+// reply's call, and the user's messages since.
+func recall(messages []llm.Message) (p progress, result llm.Message, news []string) {
+	for _, m := range slices.Backward(messages) {
+		var found progress
+		switch {
+		case m.Role == llm.User:
+			news = slices.Insert(news, 0, m.Text)
+		case m.Role == llm.Tool:
+			result = m
+		case json.Unmarshal(m.State, &found) == nil && found.Tool != "":
+			return found, result, news
+		}
+	}
+	return progress{}, llm.Message{}, news
+}
+
+// exchange returns the history of a task that has no tools, as a conversation.
+func exchange(messages []llm.Message) (turns []llm.Message) {
+	for _, m := range messages {
+		words, corrects := strings.CutPrefix(m.Text, correctionPrefix)
+		switch {
+		case m.Role == llm.User && corrects:
+			turns = append(turns, user(words))
+		case m.Role == llm.User:
+			turns = append(turns, user(taskOf(m.Text)))
+		case m.Role == llm.Assistant && m.Text != "":
+			turns = append(turns, assistant(m.Text))
+		}
+	}
+	return turns
+}
+
+func (t *turn) form(tool string) (*form, error) {
+	spec, ok := find(t.req.Tools, tool)
+	if !ok {
+		return nil, fmt.Errorf("small: the tool %s is no longer offered", tool)
+	}
+	return newForm(spec)
+}
+
+// end deals with the result of the tool, or of a question that got no answer.
+func (t *turn) end(p progress, result llm.Message) (llm.Message, error) {
+	switch {
+	case p.waits() && p.Untold != "":
+		return done(p.Untold + "I did not get an answer, so I have done nothing more."), nil
+	case p.waits():
+		return done("I did not get an answer, so I have done nothing."), nil
+	}
+	f, err := t.form(p.Tool)
+	if err != nil {
+		return llm.Message{}, err
+	}
+	return p.conclude(f, result), nil
 }
 
 // conclude ends the task with the tool's result, unless that is a complaint
@@ -88,7 +141,7 @@ func (p progress) conclude(f *form, result llm.Message) llm.Message {
 			return p.ask(x, clarifyArguments{Question: firstSentence(result.Text) + " " + x.question()})
 		}
 	}
-	return done(tell(result))
+	return done(p.Untold + tell(result))
 }
 
 func (p progress) ask(x field, arguments clarifyArguments) llm.Message {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/rtvoice/rtvoice/subagent"
 	"github.com/rtvoice/rtvoice/subagent/llm"
@@ -26,6 +27,10 @@ type trial struct {
 	results    []tools.Result // then plain successes
 	asked      []tools.Question
 	calls      []string
+	resume     *subagent.Result
+	steering   *subagent.Steering
+	// during is called within each question and each tool call.
+	during func()
 }
 
 func (r *trial) tool(name string) tools.Tool {
@@ -34,7 +39,9 @@ func (r *trial) tool(name string) tools.Tool {
 	}
 	return tools.Tool{Name: name, Description: "Does " + name + ".", Parameters: json.RawMessage(r.parameters),
 		Handler: func(_ context.Context, arguments json.RawMessage) tools.Result {
-			r.calls = append(r.calls, string(arguments))
+			if r.calls = append(r.calls, string(arguments)); r.during != nil {
+				r.during()
+			}
 			if len(r.calls) <= len(r.results) {
 				return r.results[len(r.calls)-1]
 			}
@@ -44,13 +51,16 @@ func (r *trial) tool(name string) tools.Tool {
 
 func (r *trial) run(t *testing.T, inner llm.Model, goal string, more ...string) subagent.Result {
 	agent := subagent.Agent{Name: "Helper", Model: small.Model{Inner: inner}, Tools: []tools.Tool{r.tool("order_taxi")}}
+	agent.Timeout = time.Hour // a real model on a busy machine
 	for _, name := range more {
 		agent.Tools = append(agent.Tools, r.tool(name))
 	}
-	return agent.Run(t.Context(), subagent.Task{Goal: goal, Transcript: r.transcript, Scope: tools.Scope{
-		Ask: func(_ context.Context, q tools.Question) (string, error) {
-			q.Level = 0
-			if r.asked = append(r.asked, q); len(r.asked) > len(r.answers) {
+	return agent.Run(t.Context(), subagent.Task{Goal: goal, Transcript: r.transcript, Resume: r.resume, Steering: r.steering, Scope: tools.Scope{
+		Ask: func(ctx context.Context, q tools.Question) (string, error) {
+			if q.Level = 0; r.during != nil {
+				r.during()
+			}
+			if r.asked = append(r.asked, q); len(r.asked) > len(r.answers) || ctx.Err() != nil {
 				return "", tools.ErrNoAnswer
 			}
 			return r.answers[len(r.asked)-1], nil
