@@ -49,7 +49,7 @@ func (s *Server) postToken(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	life := cmp.Or(time.Duration(request.Seconds)*time.Second, defaultTokenLife)
-	token, err := s.NewToken(Caller{request.Variables, request.Secrets, request.Operator, request.Ceiling}, life)
+	token, err := s.NewToken(Caller{Variables: request.Variables, Secrets: request.Secrets, Operator: request.Operator, Ceiling: request.Ceiling}, life)
 	if err != nil {
 		s.host.Refuse(w, err)
 		return

@@ -11,6 +11,7 @@ import (
 	"unicode"
 
 	"github.com/rtvoice/rtvoice/realtime"
+	"github.com/rtvoice/rtvoice/subagent"
 	"github.com/rtvoice/rtvoice/tools"
 )
 
@@ -44,6 +45,12 @@ type Options struct {
 	// PhoneCeiling is the most sensitive data that a phone call may carry. Zero
 	// leaves that to the agent's own ceiling.
 	PhoneCeiling tools.Level
+	// FallbackNumber, an E.164 number or a sip: URI, is where a phone call goes
+	// when the server cannot take it, or after it has failed.
+	FallbackNumber string
+	// EchoGuard keeps the assistant's own voice, where it comes back down a line,
+	// from being taken for the caller's.
+	EchoGuard bool
 
 	// OnEvent, if set, is told each event of each call, whole and in order, on a
 	// goroutine for that call. The call does not wait for it, but its end does.
@@ -62,6 +69,10 @@ type Caller struct {
 	// Ceiling is the most sensitive data that this call may carry. It can lower the
 	// agent's own ceiling, and zero leaves that as it is.
 	Ceiling tools.Level
+	// History and Earlier become those of the [realtime.Call]: turns to begin from,
+	// and the results of this user's earlier calls.
+	History []realtime.Message
+	Earlier []subagent.Result
 }
 
 // WebRTC says how browsers' audio reaches the server.
@@ -85,16 +96,25 @@ type ICEServer struct {
 	Username, Credential string
 }
 
-// Twilio holds what is needed to know Twilio's requests.
+// Twilio holds what is needed to know Twilio's requests, and to place calls.
 type Twilio struct {
 	// AuthToken is the account's, with which Twilio signs.
 	AuthToken string
+	// AccountSID is needed only to place calls.
+	AccountSID string
+	// BaseURL is that of the REST API. The default is https://api.twilio.com.
+	BaseURL string
 }
 
-// Telnyx holds what is needed to know Telnyx's requests.
+// Telnyx holds what is needed to know Telnyx's requests, and to place calls.
 type Telnyx struct {
 	// PublicKey is the account's Ed25519 key, in base64.
 	PublicKey string
+	// APIKey, AccountSID and ApplicationSID, which is the id of a TeXML
+	// application, are needed only to place calls.
+	APIKey, AccountSID, ApplicationSID string
+	// BaseURL is that of the REST API. The default is https://api.telnyx.com/v2.
+	BaseURL string
 }
 
 func (o Options) open() bool { return o.Token == "" && o.Authenticate == nil }

@@ -50,7 +50,7 @@ func NewServer(agent *realtime.Agent, o Options) (*Server, error) {
 	}
 	s := &Server{mux: http.NewServeMux(), origins: origins}
 	s.host = host.New(host.Config{
-		Agent: agent, Token: o.Token, Authenticate: authenticator(o.Authenticate), OnEvent: o.OnEvent,
+		Agent: agent, Token: o.Token, Authenticate: authenticator(o.Authenticate), OnEvent: o.OnEvent, EchoGuard: o.EchoGuard,
 		MaxCalls: cmp.Or(o.MaxCalls, 1000), CallRate: cmp.Or(o.CallRate, 100), Log: cmp.Or(o.Logger, slog.Default()),
 	})
 	s.mux.HandleFunc("GET /healthz", getHealth)

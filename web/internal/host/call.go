@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"runtime/debug"
 	"sync"
+	"sync/atomic"
 
 	"github.com/rtvoice/rtvoice/realtime"
 )
@@ -22,6 +23,7 @@ type Call struct {
 	transport string
 	claim     func() bool // of an expected call; false once its place has been given up
 	closed    sync.Once
+	session   atomic.Pointer[realtime.Session] // from the start of Run
 }
 
 func (h *Host) newCall(pass Pass, transport string) *Call {
@@ -43,12 +45,15 @@ func (c *Call) Close() { c.closed.Do(c.host.release) }
 // caller may see it, ending with CallEnded. It must not wait for ever. After an
 // error from it the call goes on without events, until the line reports the hang-up.
 func (c *Call) Run(line realtime.Line, send func(realtime.Event) error) error {
-	session, err := c.host.config.Agent.NewSession(limited{line},
-		realtime.Call{ID: c.ID, Variables: c.pass.Variables, Secrets: c.pass.Secrets, Ceiling: c.pass.Ceiling})
+	session, err := c.host.config.Agent.NewSession(c.wrap(line), realtime.Call{
+		ID: c.ID, Variables: c.pass.Variables, Secrets: c.pass.Secrets, Ceiling: c.pass.Ceiling,
+		History: c.pass.History, Earlier: c.pass.Earlier,
+	})
 	if err != nil {
 		c.Log.Error("call refused", "error", err)
 		return err
 	}
+	c.session.Store(session)
 	var readers sync.WaitGroup
 	defer readers.Wait()
 	recorded := session.Events()
@@ -74,6 +79,21 @@ func (c *Call) Run(line realtime.Line, send func(realtime.Event) error) error {
 		c.Log.Error("call failed", "error", err)
 	}
 	return err
+}
+
+// ReplaceLine moves the call to another line, under the same limits and guard as
+// its first. Before Run, and once the call is ending, it returns [realtime.ErrEnded].
+func (c *Call) ReplaceLine(line realtime.Line) error {
+	session := c.session.Load()
+	if session == nil {
+		return realtime.ErrEnded
+	}
+	return session.ReplaceLine(c.wrap(line))
+}
+
+func (c *Call) wrap(line realtime.Line) realtime.Line {
+	line = limited{line}
+	return line
 }
 
 func (c *Call) audience() realtime.Audience {

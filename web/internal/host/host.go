@@ -14,6 +14,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/rtvoice/rtvoice/realtime"
+	"github.com/rtvoice/rtvoice/subagent"
 	"github.com/rtvoice/rtvoice/tools"
 )
 
@@ -29,7 +30,9 @@ type Config struct {
 	MaxCalls int
 	// CallRate is how many calls may begin in a second.
 	CallRate float64
-	Log      *slog.Logger
+	// EchoGuard puts the guard against echo on every line.
+	EchoGuard bool
+	Log       *slog.Logger
 }
 
 // Pass is what a caller has been allowed.
@@ -38,6 +41,8 @@ type Pass struct {
 	// Operator lets the caller see every event whole.
 	Operator bool
 	Ceiling  tools.Level
+	History  []realtime.Message
+	Earlier  []subagent.Result
 }
 
 // Host is safe for concurrent use.
