@@ -12,12 +12,12 @@ MCP_SERVERS := internal/mcptest
 
 # Each of these is "yes" or empty. macOS has no ALSA, and needs none.
 HAVE_CC = $(shell command -v $(firstword $(shell $(GO) env CC)) >/dev/null && echo yes)
-DEVICE_LIBS = portaudio-2.0 $(if $(filter linux,$(shell $(GO) env GOOS)),alsa)
+DEVICE_LIBS = portaudio-2.0 speexdsp $(if $(filter linux,$(shell $(GO) env GOOS)),alsa)
 HAVE_DEVICE = $(and $(HAVE_CC),$(shell pkg-config --exists $(DEVICE_LIBS) 2>/dev/null && echo yes))
 
 NEED_CC := The race detector needs a C compiler: apt install gcc (Debian, Ubuntu) or xcode-select --install (macOS)
 NEED_DEVICE := The microphone and speaker need a C compiler and audio headers: \
-	apt install gcc pkg-config portaudio19-dev libasound2-dev (Debian, Ubuntu) or brew install pkg-config portaudio (macOS)
+	apt install gcc pkg-config portaudio19-dev libasound2-dev libspeexdsp-dev (Debian, Ubuntu) or brew install pkg-config portaudio speexdsp (macOS)
 
 # $(call skip,WHY) says why something is left out, which in CI is a failure.
 skip = { echo "$(1)" >&2; [ "$$CI" != true ] && echo "Going on without it." >&2; }
