@@ -106,7 +106,7 @@ func (c *call) ask(ctx context.Context, f *field) (any, answer) {
 		if ctx.Err() != nil {
 			break
 		}
-		said, err := c.scope.Ask(ctx, tools.Question{Text: text, Again: again, Level: c.scope.Taint.Level()})
+		said, err := c.scope.Ask(ctx, tools.Question{Text: text, Again: again, Consent: f.bare || f.kind == "boolean", Level: c.scope.Taint.Level()})
 		if err != nil {
 			break
 		}

@@ -36,7 +36,7 @@ func (s *Session) approve(ctx context.Context, t *task, a tools.Approval) error 
 			return err
 		}
 		switch verdict := consent.Judge(got.text, s.plan.Languages); {
-		case got.keyed && got.text == "yes", verdict == consent.Yes && !a.KeyOnly:
+		case verdict == consent.Yes && (got.keyed || !a.KeyOnly):
 			return nil
 		case got.keyed:
 			return errors.New("the user refused")
@@ -45,7 +45,7 @@ func (s *Session) approve(ctx context.Context, t *task, a tools.Approval) error 
 		case a.KeyOnly:
 			continue
 		}
-		switch s.judge(ctx, t, text, got.text) {
+		switch s.judge(ctx, t, a.Level, text, got.text) {
 		case "yes":
 			return nil
 		case "other":
@@ -56,9 +56,9 @@ func (s *Session) approve(ctx context.Context, t *task, a tools.Approval) error 
 }
 
 // judge makes one request with no tools. It returns nothing if that gives no verdict.
-func (s *Session) judge(ctx context.Context, t *task, question, answer string) string {
+func (s *Session) judge(ctx context.Context, t *task, level tools.Level, question, answer string) string {
 	model := s.plan.TextModel
-	if model == nil && t != nil {
+	if model == nil && t != nil && t.agent.Ceiling.Admits(level) { // its child may have seen more than it may
 		model = t.agent.Model
 	}
 	if model == nil || len(answer) > maxJudged {
@@ -97,10 +97,7 @@ func (s *Session) generate(ctx context.Context, t *task, model llm.Model, req ll
 }
 
 func (s *Session) consented(c floor.Consent) {
-	a := answer{text: "no", keyed: true}
-	if c.Yes {
-		a.text = "yes"
-	}
+	a := answer{text: consent.Word(c.Yes, s.plan.Languages), keyed: true}
 	s.record(Message{Role: Data, Label: "the user's answer, by key or click", Text: a.text})
 	s.closeQuestion(c.Question, a)
 }

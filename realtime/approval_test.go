@@ -212,3 +212,62 @@ func TestAResultTaintsTheConversationAndTheTasksThatFollow(t *testing.T) {
 		c.has("the speech", c.said(), "Confidential information cannot go to the tool book")
 	})
 }
+
+func TestAToolsRequestForConsentMustBeHeardOutToo(t *testing.T) {
+	withCall(t, func(c *call) {
+		c.agent.Languages = []string{"de"}
+		c.booking.Tools = []tools.Tool{tools.New("erase", "", func(ctx context.Context, _ struct{}) (string, error) {
+			return tools.ScopeOf(ctx).Ask(ctx, tools.Question{Text: "Alles löschen, mitsamt jeder Sicherung?", Consent: true})
+		})}
+		c.text.Script = []rt.Step{calling(tools.Call{Name: "erase"}), finished}
+		c.start()
+		c.say("book", time.Second)
+		c.await(realtime.AssistantStarted, "question")
+		time.Sleep(1700 * ms) // its last second
+		c.say("ja", 400*ms)
+		c.await(realtime.StateChanged, realtime.StateAsking)
+		c.count(realtime.ToolEnded, "erase", 0)
+		c.caller.Press("2")
+		c.has("the answer", c.await(realtime.ToolEnded, "erase").Text, "nein")
+	})
+}
+
+func TestWhatATaintedTaskWritesReachesNeitherTheLineNorItsStatus(t *testing.T) {
+	withCall(t, func(c *call) {
+		c.who.Ceiling = tools.Public
+		c.who.Earlier = []subagent.Result{{Agent: c.booking.Name, Text: "It was 91000.", Level: tools.Confidential}}
+		c.booking.Tools = []tools.Tool{confidential()}
+		c.helper(rt.Step{Stall: true}).Background = true
+		c.onWords("how", tools.Call{Name: "task_status"})
+		c.text.Script = []rt.Step{
+			calling(tools.Call{Name: "salary"}),
+			calling(tools.Call{Name: "earns_91000"}, tools.Call{Name: "Helper", Arguments: `{"task":"File 91000"}`}), finished,
+		}
+		c.start()
+		c.say("book", time.Second)
+		c.await(realtime.TaskHeard, "")
+		c.say("how is it going", time.Second)
+		c.has("the status", c.await(realtime.ToolEnded, "task_status").Text, "Task t2 (Helper) is running")
+		c.lacks("the voice model's conversation", c.told(), "91000")
+		for _, e := range c.all(realtime.ToolStarted, "") {
+			shown, _ := e.For(realtime.Everyone)
+			c.lacks("the caller's view", shown.Name, "91000")
+		}
+	})
+}
+
+func TestAChildsReadBackTaintsTheCallAndIsNotJudgedByAParentBelowIt(t *testing.T) {
+	withCall(t, func(c *call) {
+		secret := c.booking.Tools[0]
+		secret.Confirm, secret.Ceiling = true, tools.Confidential
+		child := c.helper(calling(tools.Call{Name: "salary"}), calling(tools.Call{Name: "book", Arguments: `{"party_size":91000}`}), finished)
+		child.Tools, c.booking.Ceiling = []tools.Tool{confidential(), secret}, tools.Public
+		c.asked(calling(toHelper), finished)
+		c.say("sounds lovely", time.Second)
+		c.await(realtime.TaskHeard, "")
+		c.lacks("what the parent's model was sent", fmt.Sprint(c.text.Requests()), "91000")
+		c.wantBookings()
+		c.say("book", time.Second)
+		c.await(realtime.TaskEnded, string(subagent.Withheld))
+	})
+}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/rtvoice/rtvoice/internal/marker"
@@ -79,7 +80,10 @@ func (s *Session) taskStatus(call string, _ controlArguments) (string, floor.Inp
 		case t != nil && !t.submitted:
 			state = "finished. Its result comes next"
 		}
-		lines = append(lines, fmt.Sprintf("Task %s (%s: %.200s) is %s.", r.ID, r.Agent, r.Goal, state))
+		if !slices.Contains(s.detached, r.ID) { // whose goal a subagent wrote, from what may be above our ceiling
+			r.Agent += fmt.Sprintf(": %.200s", r.Goal)
+		}
+		lines = append(lines, fmt.Sprintf("Task %s (%s) is %s.", r.ID, r.Agent, state))
 	}
 	return cmp.Or(strings.Join(lines, "\n"), "There are no tasks."), floor.Returned{Call: call}, nil
 }

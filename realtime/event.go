@@ -89,6 +89,9 @@ type Audience string
 const (
 	Everyone Audience = "everyone" // the caller too
 	Operator Audience = "operator" // it holds tool arguments, tool output or internals
+	// Confined is for the operator, with no part for the caller: even its names, which a
+	// model may have chosen, come from above the line's ceiling.
+	Confined Audience = "confined"
 )
 
 // Event is one thing that happened in a call.
@@ -129,6 +132,9 @@ func (e Event) For(a Audience) (Event, bool) {
 	if a == Operator || e.Audience == Everyone {
 		return e, true
 	}
+	if e.Audience == Confined {
+		return Event{}, false
+	}
 	switch e.Type {
 	case ToolStarted, ToolEnded, TaskStarted, TaskEnded:
 		e.Audience, e.Text, e.Arguments = Everyone, "", ""
@@ -139,6 +145,9 @@ func (e Event) For(a Audience) (Event, bool) {
 
 // audience lists what a caller may see whole, so that a new type is private until it is added.
 func (e Event) audience() Audience {
+	if e.Audience == Confined {
+		return Confined
+	}
 	switch e.Type {
 	case CallStarted, CallEnded, StateChanged, UserStarted, UserStopped, UserSaid, Keypad,
 		AssistantStarted, AssistantText, AssistantPaused, AssistantResumed, AssistantSaid,

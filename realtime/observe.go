@@ -21,7 +21,16 @@ func marked(as subagent.Event, e Event) Event {
 // observe puts what a task or its child does in the call's events. It runs on that
 // one's goroutine. The task's own start and end are the owner's to report.
 func (s *Session) observe(t *task, e subagent.Event) {
-	emit := func(out Event) { s.events.emit(marked(e, out)) }
+	level := e.Level
+	if started, ok := t.children.Load(e.Task); ok && e.Kind == subagent.Ended {
+		level = started.(subagent.Event).Level // a caller who saw it start sees it end
+	}
+	emit := func(out Event) {
+		if !s.plan.Ceiling.Admits(level) {
+			out.Audience = Confined
+		}
+		s.events.emit(marked(e, out))
+	}
 	if kind, ok := plainEvents[e.Kind]; ok {
 		emit(Event{Type: kind, Text: e.Text})
 	}

@@ -52,5 +52,6 @@ func (s *Session) refreshTools(ctx context.Context) bool {
 		s.problem(fmt.Errorf("the voice agent's tools: %w", err))
 		return false
 	}
+	s.found.Store(&found)
 	return !reflect.DeepEqual(s.offer.Swap(set).Specs(), set.Specs())
 }

@@ -29,7 +29,7 @@ type question struct {
 
 type answer struct {
 	text  string
-	keyed bool // or clicked; the text is then yes or no
+	keyed bool // or clicked; the text is then a plain yes or no
 	err   error
 }
 

@@ -31,8 +31,9 @@ type Session struct {
 	history history
 	ear     ear
 	gate    tools.Gate
-	taint   tools.Taint               // of the conversation
-	offer   atomic.Pointer[tools.Set] // the voice model's tools
+	taint   tools.Taint                  // of the conversation
+	offer   atomic.Pointer[tools.Set]    // the voice model's tools
+	found   atomic.Pointer[[]tools.Tool] // those of them that its sources gave
 	player  *player.Player
 	inbox   chan func()
 	used    atomic.Bool   // by Run or Close
@@ -76,6 +77,7 @@ type Session struct {
 	news           news
 	calls          map[string]pendingCall
 	tasks          map[string]*task            // that run, or are unheard
+	detached       []string                    // the ids of children that became tasks
 	earlier        map[string]*subagent.Result // tasks of earlier calls
 	questions      map[string]*question
 	writes         []heldWrite

@@ -134,7 +134,7 @@ func (s *Session) detach(agent *subagent.Agent, work subagent.Task) (id string, 
 		if s.result.Reason != "" {
 			err = errors.New("not started: the call has ended")
 		} else if t, err = s.enter(agent, work); err == nil {
-			id = t.id
+			id, s.detached = t.id, append(s.detached, t.id)
 			s.tell(floor.HandedOff{Task: id, Background: true})
 			s.runTask(t)
 			if parent, _, _ := strings.Cut(work.ParentTask, "."); s.tasks[parent].unwanted {
@@ -156,6 +156,9 @@ func (s *Session) runTask(t *task) {
 	s.events.emit(t.event(started))
 	work, began := t.work, time.Now()
 	work.Scope, work.Gate, work.Detach, work.Steering = s.scope(t), &s.gate, s.detach, &t.steering
+	if found := s.found.Load(); found != nil && work.ParentTask == "" {
+		work.Tools = slices.Concat(work.Tools, *found)
+	}
 	ctx, cancel := context.WithCancel(s.work)
 	t.cancel = cancel
 	work.Observe = func(e subagent.Event) { s.observe(t, e) }

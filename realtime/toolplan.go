@@ -72,18 +72,22 @@ func (p *plan) checkSubAgent(sub *subagent.Agent) error {
 		return fmt.Errorf("subagent %q: it has no model; set one, or the agent's TextModel", sub.Name)
 	}
 	if p.Mode == 0 {
-		return checkMode(sub)
+		return checkMode(sub, map[*subagent.Agent]bool{})
 	}
 	return nil
 }
 
 // checkMode finds a mode that would be narrowed by a default which nobody chose.
-func checkMode(sub *subagent.Agent) error {
+func checkMode(sub *subagent.Agent, seen map[*subagent.Agent]bool) error {
 	if sub.Mode > tools.Default {
 		return fmt.Errorf("subagent %q has the mode %s, and no subagent may do more than the assistant: give the assistant that mode too", sub.Name, sub.Mode)
 	}
+	if sub.Mode != 0 || seen[sub] {
+		return nil
+	}
+	seen[sub] = true
 	for _, c := range sub.Children {
-		if err := checkMode(c.Agent); err != nil && sub.Mode == 0 {
+		if err := checkMode(c.Agent, seen); err != nil {
 			return err
 		}
 	}

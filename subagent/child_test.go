@@ -59,7 +59,7 @@ func TestOnlyTheResultReachesTheParentAndEverythingTheApplication(t *testing.T) 
 	first := got.Children[0]
 	prints(t, []any{first.ID, got.Children[1].ID, first.ParentCall == got.Steps[0].Call.ID}, "[t1.1 t1.2 true]")
 	prints(t, []any{len(first.History), first.History[2].Text, string(first.Steps[0].Result.Metadata)}, `[4 raw page {"source":"archive"}]`)
-	prints(t, subagent.ByAgent(got), "map[Lead:{1 3 2 {30 3 0 0 0 0}} Scout:{2 3 1 {30 3 0 0 0 0}}]")
+	prints(t, totals(got), "map[Lead:{1 3 2 30 3} Scout:{2 3 1 30 3}]")
 }
 
 func TestChildrenNestToTheirDepth(t *testing.T) {

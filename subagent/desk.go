@@ -20,6 +20,8 @@ const workspaceSource = "workspace"
 type desk struct {
 	*workspace.Folder
 	config workspace.Config
+	// sealed is set if its agent may not write files, and so may not be given any to keep.
+	sealed bool
 	users  atomic.Int32
 
 	mu    sync.RWMutex
@@ -27,7 +29,8 @@ type desk struct {
 }
 
 // newDesk returns nil for a task that has no workspace and no files to read.
-func newDesk(c *workspace.Config, hasInputs bool) *desk {
+func newDesk(a *Agent, disallowed []string, hasInputs bool) *desk {
+	c := a.Workspace
 	if c == nil && !hasInputs {
 		return nil
 	}
@@ -35,6 +38,8 @@ func newDesk(c *workspace.Config, hasInputs bool) *desk {
 		c = &workspace.Config{ReadOnly: true}
 	}
 	d := &desk{Folder: workspace.New(*c), config: *c, level: c.Level}
+	write := tools.Tool{Name: "write_file", Source: workspaceSource}
+	d.sealed = c.ReadOnly || write.Matches(disallowed) || !a.allows(write)
 	d.users.Store(1)
 	return d
 }

@@ -49,7 +49,7 @@ func (r *run) equip(ctx context.Context, a assignment, child *lineage) (err erro
 		child.desk, child.shared = r.desk, true
 		return nil
 	}
-	child.desk = newDesk(a.agent.Workspace, len(child.inputs) > 0)
+	child.desk = newDesk(a.agent, r.disallowed, len(child.inputs) > 0)
 	if err = r.transfer(ctx, child.desk, child.inputs, child.level); err != nil {
 		child.desk.release()
 	}
@@ -123,8 +123,8 @@ func (r *run) transfer(ctx context.Context, to *desk, paths []string, level tool
 	case !to.lasting():
 		to.raise(level)
 		return copyFiles()
-	case to.config.ReadOnly:
-		return errors.New("its workspace is read-only, and can take no files")
+	case to.sealed:
+		return errors.New("the agent that would get them may not write files in its workspace")
 	}
 	save := builtin("save_files", "", `{"type":"object"}`, func(context.Context, struct{}) (string, error) { return "", copyFiles() })
 	save.Effect, save.Repeatable, save.Confirm, save.Ceiling = tools.Edit, true, true, to.config.Level

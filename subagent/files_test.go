@@ -107,6 +107,28 @@ func TestFilesEnterALastingFolderOnlyAsAnEditWould(t *testing.T) {
 	}
 }
 
+func TestAChildWritesNoFileForAParentThatMayNot(t *testing.T) {
+	virtual(t, func(t *testing.T) {
+		coder := agent("Coder", calls(write("a", "new")), returns("a"), says("not saved")).atDesk()
+		lead := agent("Lead", calls(to("Coder")), says("ok")).over(coder)
+		lead.Workspace, lead.Mode = &workspace.Config{Dir: folderOf(t, map[string]string{"a": "old"})}, tools.Bypass
+		lead.AllowedTools = []string{"read_file"}
+		lead.run(t, subagent.Task{}, subagent.Done)
+		prints(t, contents(t, lead.Workspace.Dir), "map[a:old]")
+		has(t, coder.seen(), "may not write files")
+	})
+}
+
+func TestAReturnedFileTaintsWhoeverReadsItFirst(t *testing.T) {
+	virtual(t, func(t *testing.T) {
+		coder := agent("Coder", calls("salary"), calls(write("a", "91000")), returns("a")).with(reading("salary", "91000", tools.Confidential)).atDesk()
+		reader := agent("Reader", after(time.Minute, calls(read("a"))), says("ok"))
+		reader.InheritTools, reader.Ceiling = true, tools.Public
+		agent("Lead", calls(to("Coder"), to("Reader")), says("ok")).over(coder, reader).atDesk().run(t, subagent.Task{}, subagent.Done)
+		lacks(t, reader.seen(), "91000")
+	})
+}
+
 func TestASharedWorkspaceLastsUntilItsBackgroundChildEnds(t *testing.T) {
 	virtual(t, func(t *testing.T) {
 		child := agent("Coder", after(time.Minute, calls(read("a"), write("b", "2"))), returns("b"))

@@ -157,8 +157,12 @@ func (r *run) ordinary(found []tools.Tool) []tools.Tool {
 		}
 	}
 	return slices.DeleteFunc(list, func(t tools.Tool) bool {
-		return t.Matches(r.disallowed) || len(a.AllowedTools) > 0 && !t.Matches(a.AllowedTools)
+		return t.Matches(r.disallowed) || !a.allows(t)
 	})
+}
+
+func (a *Agent) allows(t tools.Tool) bool {
+	return !t.Matches(a.DisallowedTools) && (len(a.AllowedTools) == 0 || t.Matches(a.AllowedTools))
 }
 
 // delegator returns the one that a call names.

@@ -215,6 +215,16 @@ func TestAModelNeverSeesWhatIsAboveItsCeiling(t *testing.T) {
 	}
 }
 
+func TestAMadeAgentOnAnotherModelKeepsItsMakersCeiling(t *testing.T) {
+	virtual(t, func(t *testing.T) {
+		other := scripted(calls("salary"), says("ok"))
+		lead := agent("Lead", calls(`delegate {"task":"Look.","model":"other"}`), says("ok")).with(reading("salary", "91000", tools.Confidential))
+		lead.Ceiling, lead.Dynamic = tools.Internal, subagent.Dynamic{Delegate: true, Models: map[string]llm.Model{"other": other}}
+		lead.run(t, subagent.Task{}, subagent.Done)
+		has(t, other.seen(), "cleared only for internal")
+	})
+}
+
 func TestAnAgentMadeByATaintedTaskIsHiddenFromACleanOne(t *testing.T) {
 	m := agent("HR", calls("payroll"), calls(`create_agent {"name":"a","description":"`+secret+`","instructions":""}`), says("ok"), says("ok")).with(payroll)
 	m.Dynamic.CreateAgent = true

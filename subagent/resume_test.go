@@ -47,7 +47,7 @@ func TestASavedResultIsResumedWithoutRepeatingItsWrites(t *testing.T) {
 			has(t, got.Steps[0].Result.Text, "already been made", "wrote")
 			has(t, lead.seen(), "Book for four at seven.", "Booked for seven.")
 			prints(t, []any{len(asked.all()), ran.all(), got.Level}, `[1 [{"n":4,"at":"20:00"}] internal]`)
-			prints(t, subagent.ByAgent(saved), "map[Clerk:{1 2 1 {20 2 0 0 0 0}} Lead:{1 2 1 {20 2 0 0 0 0}}]")
+			prints(t, totals(saved), "map[Clerk:{1 2 1 20 2} Lead:{1 2 1 20 2}]")
 		}
 	})
 }

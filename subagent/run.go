@@ -130,7 +130,7 @@ func (a *Agent) newRun(t Task) *run {
 		r.depth = t.from.depth
 	}
 	if r.desk == nil {
-		r.desk = newDesk(a.Workspace, len(t.Files) > 0)
+		r.desk = newDesk(a, r.disallowed, len(t.Files) > 0)
 	}
 	r.taint.Raise(max(t.from.level, t.Scope.Taint.Level()))
 	return r

@@ -179,3 +179,12 @@ func lacks(t *testing.T, got any, parts ...string) {
 		}
 	}
 }
+
+// totals gives each agent's runs, requests, tool calls, and input and output tokens.
+func totals(r subagent.Result) map[string]string {
+	all := map[string]string{}
+	for name, t := range subagent.ByAgent(r) {
+		all[name] = fmt.Sprint("{", t.Runs, t.Requests, t.ToolCalls, t.Usage.Input, t.Usage.Output, "}")
+	}
+	return all
+}

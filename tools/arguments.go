@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -25,7 +26,10 @@ type arguments struct {
 	digest [sha256.Size]byte
 }
 
-func validate(text string, schema *jsonschema.Resolved) (arguments, error) {
+// validate checks a call's arguments. One that the schema allows but does not
+// declare is left out of the digest, or adding any would disguise a repeat. With
+// declaredOnly it is refused.
+func validate(text string, schema *jsonschema.Resolved, declaredOnly bool) (arguments, error) {
 	if len(text) > maxArguments {
 		return arguments{}, fmt.Errorf("they are longer than %d KiB", maxArguments>>10)
 	}
@@ -36,8 +40,14 @@ func validate(text string, schema *jsonschema.Resolved) (arguments, error) {
 	if v == nil {
 		v = object{}
 	}
-	if _, ok := v.(object); !ok {
+	members, ok := v.(object)
+	if !ok {
 		return arguments{}, errors.New("they must be a JSON object")
+	}
+	root := schema.Schema()
+	undeclared := func(m member) bool { return root.Properties[m.key] == nil }
+	if i := slices.IndexFunc(members, undeclared); declaredOnly && i >= 0 {
+		return arguments{}, fmt.Errorf("%.64q is not one of its parameters", members[i].key)
 	}
 	tidy, err := marshal(wholeNumbers(v))
 	if err != nil {
@@ -50,8 +60,17 @@ func validate(text string, schema *jsonschema.Resolved) (arguments, error) {
 	if err := schema.Validate(instance); err != nil {
 		return arguments{}, errors.New(strings.TrimPrefix(err.Error(), "validating root: "))
 	}
-	sorted, err := json.Marshal(canonical(v))
+	if listsAll(root) {
+		members = slices.DeleteFunc(members, undeclared)
+	}
+	sorted, err := json.Marshal(canonical(members))
 	return arguments{text: tidy, digest: sha256.Sum256(sorted)}, err
+}
+
+// listsAll reports whether a schema has properties, and no other way to describe an argument.
+func listsAll(s *jsonschema.Schema) bool {
+	return len(s.Properties) > 0 && s.AdditionalProperties == nil && s.UnevaluatedProperties == nil && s.Ref == "" && s.If == nil &&
+		len(s.PatternProperties)+len(s.AllOf)+len(s.AnyOf)+len(s.OneOf)+len(s.DependentSchemas)+len(s.DependencySchemas) == 0
 }
 
 // wholeNumbers rewrites 4.0 and 4e0 as 4, in place. JSON Schema calls them

@@ -49,6 +49,9 @@ type Question struct {
 	// Again says that the user's last words did not answer this task's previous
 	// question, and that this is that question once more.
 	Again bool
+	// Consent says that a yes would permit something, so that it counts only once the
+	// whole question has been heard.
+	Consent bool
 	// Level is the taint of the task that asks.
 	Level Level
 }

@@ -111,7 +111,7 @@ func (s *Set) accept(call Call) (offered, arguments, error) {
 		return o, arguments{}, fmt.Errorf("there is no tool named %q; the tools are [%s]",
 			clip(call.Name, 2*maxName), strings.Join(names, ", "))
 	}
-	args, err := validate(call.Arguments, o.schema)
+	args, err := validate(call.Arguments, o.schema, o.tool.ConfirmTemplate != "") // which could not read out any other
 	if err != nil {
 		// The validator quotes the value, which may be long.
 		return o, args, fmt.Errorf("invalid arguments for %s: %s", call.Name, clip(err.Error(), maxExcerpt))

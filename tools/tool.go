@@ -38,8 +38,8 @@ type Tool struct {
 	// Requires names variables or secrets without which the tool is refused.
 	Requires []string
 	// Sets maps a variable's name to a path, such as customer.id, in the JSON of a
-	// successful result. If every path has a text, a number or true, the variables
-	// are set for the conversation's tools. They never change, and fill no prompt.
+	// successful result. If every path has a text, a number or true, other than
+	// 0 and "false", the variables are set for the conversation's tools. They never change, and fill no prompt.
 	Sets map[string]string
 	// MaxAttempts bounds, in one conversation, the runs that do not succeed and set
 	// all of Sets. The default is 3 for a tool with Sets, and otherwise no limit.
@@ -68,10 +68,11 @@ func (t Tool) id() string {
 }
 
 // Matches reports whether any of the patterns fits the tool's name, or its source
-// and name joined by a slash. In a pattern, * stands for any text.
+// and name joined by a slash, as they are or made legal. In a pattern, * stands for any text.
 func (t Tool) Matches(patterns []string) bool {
 	return slices.ContainsFunc(patterns, func(p string) bool {
-		return fits(p, t.Name) || fits(p, t.id()) || fits(p, LegalName(t.Name))
+		return fits(p, t.Name) || fits(p, t.id()) || fits(p, LegalName(t.Name)) ||
+			fits(p, t.Source+"/"+LegalName(t.Name)) || p == LegalName(t.id())
 	})
 }
 

@@ -113,7 +113,7 @@ func extract(paths map[string]string, text string) (map[string]string, bool) {
 				found[name] = "true"
 			}
 		}
-		if found[name] == "" {
+		if text := found[name]; text == "" || text == "0" || strings.EqualFold(text, "false") { // how services say no
 			return nil, false
 		}
 	}

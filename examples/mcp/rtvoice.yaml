@@ -23,7 +23,7 @@ mcp_servers:
       write_file:
         effect: edit
         confirm: true
-        confirm_template: "Save {path} as: {content}"
+        confirm_template: "Save {path} as: {content}"   # a read-back has 2,000 bytes at most, so notes are short
 
 subagents:
   - name: Note Keeper

@@ -57,6 +57,15 @@ func Judge(answer string, languages []string) Verdict {
 	return verdict
 }
 
+// Word returns a plain yes or no in the first of the languages.
+func Word(yes bool, languages []string) string {
+	v := vocabularyOf(languages)
+	if yes {
+		return v.yes[0]
+	}
+	return v.no[0]
+}
+
 func wordsOf(text string) []string {
 	return strings.FieldsFunc(strings.ToLower(strings.ReplaceAll(text, "’", "'")), func(r rune) bool {
 		return r != '\'' && (unicode.IsSpace(r) || unicode.IsPunct(r))
