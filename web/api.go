@@ -7,6 +7,7 @@ import (
 	"io"
 	"maps"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/rtvoice/rtvoice/realtime"
@@ -26,30 +27,50 @@ func (s *Server) NewToken(c Caller, life time.Duration) (string, error) {
 	if life < 0 || life > longestTokenLife {
 		return "", host.BadRequest("A token can live for an hour at most.")
 	}
-	if err := (realtime.Call{Variables: c.Variables, Secrets: c.Secrets}).Validate(); err != nil {
-		return "", host.BadRequest(err.Error())
+	pass, err := c.pass()
+	if err != nil {
+		return "", err
+	}
+	return s.host.NewToken(pass, time.Now().Add(cmp.Or(life, defaultTokenLife)))
+}
+
+// pass checks a caller, and copies it for a call that begins later.
+func (c Caller) pass() (host.Pass, error) {
+	if err := (realtime.Call{Variables: c.Variables, Secrets: c.Secrets, History: c.History}).Validate(); err != nil {
+		return host.Pass{}, host.BadRequest(err.Error())
 	}
 	if c.Ceiling > tools.Restricted {
-		return "", host.BadRequest("The ceiling is not a level. Use one from tools.Public to tools.Restricted.")
+		return host.Pass{}, host.BadRequest("The ceiling is not a level. Use one from tools.Public to tools.Restricted.")
 	}
 	c.Variables, c.Secrets = maps.Clone(c.Variables), maps.Clone(c.Secrets)
-	return s.host.NewToken(host.Pass(c), time.Now().Add(cmp.Or(life, defaultTokenLife)))
+	c.History, c.Earlier = slices.Clone(c.History), slices.Clone(c.Earlier)
+	return host.Pass(c), nil
+}
+
+// callerFields are what a request may say of who a call is with.
+type callerFields struct {
+	Variables map[string]string  `json:"variables"`
+	Secrets   map[string]string  `json:"secrets"`
+	Ceiling   tools.Level        `json:"ceiling"`
+	History   []realtime.Message `json:"history"`
+}
+
+func (f callerFields) caller(operator bool) Caller {
+	return Caller{Variables: f.Variables, Secrets: f.Secrets, Ceiling: f.Ceiling, History: f.History, Operator: operator}
 }
 
 func (s *Server) postToken(w http.ResponseWriter, r *http.Request) {
 	var request struct {
-		Variables map[string]string `json:"variables"`
-		Secrets   map[string]string `json:"secrets"`
-		Operator  bool              `json:"operator"`
-		Ceiling   tools.Level       `json:"ceiling"`
-		Seconds   int32             `json:"ttl_seconds"`
+		callerFields
+		Operator bool  `json:"operator"`
+		Seconds  int32 `json:"ttl_seconds"`
 	}
 	if err := readJSON(r, &request); err != nil {
 		s.host.Refuse(w, err)
 		return
 	}
 	life := cmp.Or(time.Duration(request.Seconds)*time.Second, defaultTokenLife)
-	token, err := s.NewToken(Caller{Variables: request.Variables, Secrets: request.Secrets, Operator: request.Operator, Ceiling: request.Ceiling}, life)
+	token, err := s.NewToken(request.caller(request.Operator), life)
 	if err != nil {
 		s.host.Refuse(w, err)
 		return

@@ -1,17 +1,13 @@
 package web
 
 import (
-	"errors"
-	"net/url"
-
 	"github.com/rtvoice/rtvoice/web/internal/page"
-	"github.com/rtvoice/rtvoice/web/internal/phone"
 	"github.com/rtvoice/rtvoice/web/internal/plain"
 	"github.com/rtvoice/rtvoice/web/internal/rtc"
 )
 
-// mountLines adds the routes by which calls come in, and the page.
-func (s *Server) mountLines(o Options, public *url.URL) error {
+// mountLines adds the routes by which browsers and devices call, and the page.
+func (s *Server) mountLines(o Options) error {
 	if err := page.Mount(s.mux); err != nil {
 		return err
 	}
@@ -19,25 +15,7 @@ func (s *Server) mountLines(o Options, public *url.URL) error {
 		return err
 	}
 	s.mux.Handle("GET /ws", plain.Handler(s.host))
-	if err := s.mountPhones(o, public); err != nil {
-		return err
-	}
 	return nil
-}
-
-func (s *Server) mountPhones(o Options, public *url.URL) (err error) {
-	mount := func(c phone.Carrier, bad error) {
-		if err = errors.Join(err, bad); bad == nil {
-			s.closers = append(s.closers, phone.Mount(s.mux, s.host, public, c, o.PhoneCeiling))
-		}
-	}
-	if o.Twilio != nil {
-		mount(phone.Twilio(o.Twilio.AuthToken))
-	}
-	if o.Telnyx != nil {
-		mount(phone.Telnyx(o.Telnyx.PublicKey))
-	}
-	return err
 }
 
 func (s *Server) mountRTC(o WebRTC) error {

@@ -5,6 +5,7 @@ package web
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"net/http"
 	"path"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/rtvoice/rtvoice/realtime"
 	"github.com/rtvoice/rtvoice/web/internal/host"
+	"github.com/rtvoice/rtvoice/web/internal/phone"
 )
 
 // bodyTimeout bounds the reading of a request's body, whatever server we are mounted in.
@@ -25,6 +27,7 @@ type Server struct {
 	host    *host.Host
 	mux     *http.ServeMux
 	origins []string
+	phones  map[string]*phone.Routes // by carrier
 	closers []func() error
 }
 
@@ -57,7 +60,8 @@ func NewServer(agent *realtime.Agent, o Options) (*Server, error) {
 	s.mux.HandleFunc("GET /readyz", s.getReady)
 	s.mux.Handle("GET /metrics", s.host.Metrics())
 	s.mux.HandleFunc("POST /api/tokens", s.postToken)
-	if err := s.mountLines(o, public); err != nil {
+	s.mountCalls()
+	if err := errors.Join(s.mountLines(o), s.mountPhones(o, public, agent.Transfers)); err != nil {
 		_ = s.Shutdown(context.Background()) // there is no call to wait for
 		return nil, err
 	}
@@ -85,7 +89,7 @@ func (s *Server) Ready(ctx context.Context) error { return s.host.Prepared(ctx) 
 // Shutdown drains the server: it refuses new calls, and waits for the rest to
 // end. If ctx ends first it hangs up on them, waits only for writes in flight,
 // and returns ctx's error. Keep serving HTTP until it returns, since a phone
-// call that has been answered still has its stream to open.
+// call that has been answered, or is being transferred, still has webhooks and streams to come.
 func (s *Server) Shutdown(ctx context.Context) error {
 	err := s.host.Shutdown(ctx)
 	for _, release := range s.closers {

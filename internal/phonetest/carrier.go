@@ -55,6 +55,10 @@ type Carrier struct {
 	PublicURL string
 	// Dial makes every connection, and stands for TLS too. It is required.
 	Dial Dialer
+	// MarkDelay is how long after it has played a mark comes back.
+	MarkDelay time.Duration
+	// Parties are those whom a [Call] may ring, by number. Any other answers and leaves at once.
+	Parties map[string]Party
 }
 
 // NewCall returns the form with which a new call is announced.
@@ -68,7 +72,12 @@ func (c Carrier) NewCall() url.Values {
 
 // Webhook returns a form's signed request. The query, if any, begins with a question mark.
 func (c Carrier) Webhook(form url.Values, query string) *http.Request {
-	address, body := c.PublicURL+"/phone/"+c.Name+"/answer"+query, form.Encode()
+	return c.Signed(c.PublicURL+"/phone/"+c.Name+"/answer"+query, form)
+}
+
+// Signed returns a form's signed request to any address.
+func (c Carrier) Signed(address string, form url.Values) *http.Request {
+	body := form.Encode()
 	r, err := http.NewRequest(http.MethodPost, address, strings.NewReader(body))
 	if err != nil {
 		panic(err)
@@ -89,7 +98,7 @@ func (c Carrier) Webhook(form url.Values, query string) *http.Request {
 	return r
 }
 
-// Refused is a webhook's answer other than 200.
+// Refused is a webhook's answer other than 200 or 204.
 type Refused struct {
 	Status int
 	Body   string
@@ -116,24 +125,33 @@ func (c Carrier) Ring(form url.Values) (Answer, error) {
 
 // Post sends a webhook, and reads the instructions that come back.
 func (c Carrier) Post(r *http.Request) (Answer, error) {
+	body, err := c.Send(r)
+	if err != nil {
+		return Answer{}, err
+	}
+	return c.interpret(body)
+}
+
+// Send sends a webhook, and returns the document that comes back, if one does.
+func (c Carrier) Send(r *http.Request) ([]byte, error) {
 	if c.Dial == nil {
 		panic("phonetest: a Carrier needs Dial")
 	}
-	response, err := (&http.Transport{DialContext: c.Dial, DialTLSContext: c.Dial, DisableKeepAlives: true}).RoundTrip(r)
+	response, err := Transport(c.Dial).RoundTrip(r)
 	if err != nil {
-		return Answer{}, err
+		return nil, err
 	}
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
 	switch {
-	case err != nil:
-		return Answer{}, err
+	case err != nil || response.StatusCode == http.StatusNoContent:
+		return nil, err
 	case response.StatusCode != http.StatusOK:
-		return Answer{}, &Refused{response.StatusCode, string(body)}
+		return nil, &Refused{response.StatusCode, string(body)}
 	case !strings.Contains(response.Header.Get("Content-Type"), "/xml"):
-		return Answer{}, fmt.Errorf("the answer is %s, not XML", response.Header.Get("Content-Type"))
+		return nil, fmt.Errorf("the answer is %s, not XML", response.Header.Get("Content-Type"))
 	}
-	return c.interpret(body)
+	return body, nil
 }
 
 func (c Carrier) interpret(body []byte) (Answer, error) {
@@ -148,7 +166,7 @@ func (c Carrier) interpret(body []byte) (Answer, error) {
 				Value string `xml:"value,attr"`
 			}
 		} `xml:"Connect>Stream"`
-		Hangup *struct{}
+		Hangup, Redirect *struct{}
 	}
 	if err := xml.Unmarshal(body, &doc); err != nil {
 		return Answer{}, err
@@ -160,7 +178,7 @@ func (c Carrier) interpret(body []byte) (Answer, error) {
 		return Answer{}, fmt.Errorf("the stream's URL is not %s with no query: %s", scheme, body)
 	case rtp != (s.Mode == "rtp"):
 		return Answer{}, fmt.Errorf("the stream's mode does not suit %s: %s", c.Name, body)
-	case doc.Hangup == nil || rtp && s.Reconnect != "false":
+	case doc.Hangup == nil && doc.Redirect == nil || rtp && s.Reconnect != "false":
 		return Answer{}, fmt.Errorf("the call would outlive its stream: %s", body)
 	}
 	a := Answer{URL: s.URL, Parameters: map[string]string{}}

@@ -37,6 +37,11 @@ func At(address string) Dialer {
 	}
 }
 
+// Transport returns one that makes each request on a new connection from dial.
+func Transport(dial Dialer) *http.Transport {
+	return &http.Transport{DialContext: dial, DialTLSContext: dial, DisableKeepAlives: true}
+}
+
 type listener struct {
 	conns  chan net.Conn
 	closed chan struct{}

@@ -23,6 +23,8 @@ import (
 
 const streamID = "MZ1"
 
+var errMistake = errors.New("the server sent")
+
 // Stream is a carrier's websocket. End it with HangUp or Drop.
 type Stream struct {
 	// Caller is the person on the call, who is heard once Start has been called.
@@ -66,7 +68,7 @@ func (c Carrier) Open(url string) (*Stream, error) {
 	}
 	_ = response.Body.Close()
 	s := &Stream{
-		Caller: &realtimetest.Caller{In: Format, Out: Format, FlushReturnsMarks: true},
+		Caller: &realtimetest.Caller{In: Format, Out: Format, FlushReturnsMarks: true, MarkDelay: c.MarkDelay},
 		name:   c.Name, ws: ws, writing: make(chan struct{}, 1), ended: make(chan struct{}),
 	}
 	s.life, s.drop = context.WithCancel(context.Background())
@@ -179,10 +181,10 @@ func (s *Stream) read() error {
 			<-s.life.Done()
 			return io.ErrNoProgress
 		case kind != websocket.TextMessage:
-			return errors.New("the server sent a binary message")
+			return fmt.Errorf("%w a binary message", errMistake)
 		}
 		if err := s.obey(data, count); err != nil {
-			return fmt.Errorf("the server sent %.200s: %w", data, err)
+			return fmt.Errorf("%w %.200s: %w", errMistake, data, err)
 		}
 	}
 }

@@ -1,18 +1,13 @@
 package host
 
 import (
-	"context"
 	"crypto/subtle"
 	"net/http"
 	"strings"
 	"time"
 )
 
-const (
-	callUse = "call"
-	// streamWait is how long a carrier has to open the stream that it was told of.
-	streamWait = 30 * time.Second
-)
+const callUse = "call"
 
 // Bearer returns the token in a request's Authorization header.
 func Bearer(r *http.Request) string {
@@ -75,31 +70,11 @@ func (h *Host) authenticate(r *http.Request, token string) (Pass, error) {
 	return Pass{}, ErrUnauthorized
 }
 
-// Expect takes a place for a call that a carrier's signed webhook has announced.
-// The token that it returns claims the place once, for that carrier and that id of
-// the carrier's, even if the server has begun to drain meanwhile. Claim calls claimed.
-func (h *Host) Expect(pass Pass, carrier, id string, claimed func()) (string, error) {
+// Reserve takes a place for a call that a carrier's signed webhook has announced, or
+// that the operator is placing. The call must be closed.
+func (h *Host) Reserve(pass Pass, carrier string) (*Call, error) {
 	if err := h.take(); err != nil {
-		return "", err
+		return nil, err
 	}
-	c := h.newCall(pass, carrier)
-	wait, cancel := context.WithTimeout(h.life, streamWait)
-	stop := context.AfterFunc(wait, c.Close)
-	c.claim = func() bool { defer cancel(); claimed(); return stop() }
-	token, err := h.tokens.issue(streamUse(carrier, id), worth{call: c, expires: time.Now().Add(streamWait)})
-	if err != nil {
-		cancel()
-	}
-	return token, err
+	return h.newCall(pass, carrier), nil
 }
-
-// Claim returns the call that Expect made, which must be closed.
-func (h *Host) Claim(token, carrier, id string) (*Call, error) {
-	w, found, _ := h.tokens.redeem(token, streamUse(carrier, id), func() error { return nil })
-	if !found || !w.call.claim() {
-		return nil, ErrUnauthorized
-	}
-	return w.call, nil
-}
-
-func streamUse(carrier, id string) string { return "stream " + carrier + " " + id }

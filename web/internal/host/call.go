@@ -8,8 +8,10 @@ import (
 	"runtime/debug"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/rtvoice/rtvoice/realtime"
+	"github.com/rtvoice/rtvoice/realtime/echo"
 )
 
 // Call is an admitted caller's place on the server.
@@ -17,18 +19,24 @@ type Call struct {
 	ID string
 	// Log names the call in every record.
 	Log *slog.Logger
+	// Transfer is set before Run by a transport that can put its caller through.
+	Transfer func(ctx context.Context, number string) error
 
 	host      *Host
 	pass      Pass
 	transport string
-	claim     func() bool // of an expected call; false once its place has been given up
+	began     time.Time
 	closed    sync.Once
 	session   atomic.Pointer[realtime.Session] // from the start of Run
 }
 
 func (h *Host) newCall(pass Pass, transport string) *Call {
 	id := rand.Text()
-	return &Call{ID: id, Log: h.config.Log.With("call", id, "transport", transport), host: h, pass: pass, transport: transport}
+	c := &Call{ID: id, Log: h.config.Log.With("call", id, "transport", transport), host: h, pass: pass, transport: transport, began: time.Now()}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.live[id] = c
+	return c
 }
 
 // Context ends when the server will wait for its calls no longer.
@@ -36,7 +44,7 @@ func (c *Call) Context() context.Context { return c.host.life }
 
 // Close gives the place back. Shutdown waits for it, so a transport calls it
 // last, after closing its own connection.
-func (c *Call) Close() { c.closed.Do(c.host.release) }
+func (c *Call) Close() { c.closed.Do(func() { c.host.release(c) }) }
 
 // Run holds the call on line until it ends, and returns why it failed, if it did.
 // That error is logged already, and is for the client's eyes only if it is a [Refusal].
@@ -47,7 +55,7 @@ func (c *Call) Close() { c.closed.Do(c.host.release) }
 func (c *Call) Run(line realtime.Line, send func(realtime.Event) error) error {
 	session, err := c.host.config.Agent.NewSession(c.wrap(line), realtime.Call{
 		ID: c.ID, Variables: c.pass.Variables, Secrets: c.pass.Secrets, Ceiling: c.pass.Ceiling,
-		History: c.pass.History, Earlier: c.pass.Earlier,
+		History: c.pass.History, Earlier: c.pass.Earlier, Transfer: c.Transfer,
 	})
 	if err != nil {
 		c.Log.Error("call refused", "error", err)
@@ -55,7 +63,6 @@ func (c *Call) Run(line realtime.Line, send func(realtime.Event) error) error {
 	}
 	c.session.Store(session)
 	var readers sync.WaitGroup
-	defer readers.Wait()
 	recorded := session.Events()
 	readers.Go(func() { c.host.metrics.watch(c, recorded) })
 	follow := func(a realtime.Audience, tell func(realtime.Event) error) {
@@ -75,10 +82,26 @@ func (c *Call) Run(line realtime.Line, send func(realtime.Event) error) error {
 	if onEvent := c.host.config.OnEvent; onEvent != nil {
 		follow(realtime.Operator, func(e realtime.Event) error { onEvent(c.ID, e); return nil })
 	}
-	if _, err = session.Run(c.host.life); err != nil {
+	result, err := session.Run(c.host.life)
+	readers.Wait()
+	if err != nil {
 		c.Log.Error("call failed", "error", err)
 	}
+	if result != nil {
+		c.Log.Info("call ended", append([]any{"reason", string(result.Reason), "seconds", result.Duration.Seconds()}, spent(result)...)...)
+	}
 	return err
+}
+
+// Unanswered records, in place of Run, the end of a call that was placed and never
+// connected. OnEvent gets its one event, with why as the name.
+func (c *Call) Unanswered(why string) {
+	const reason = "unanswered"
+	c.host.metrics.calls.WithLabelValues(c.transport, reason).Inc()
+	c.Log.Info("call ended", "reason", reason, "why", why)
+	if onEvent := c.host.config.OnEvent; onEvent != nil {
+		onEvent(c.ID, realtime.Event{Seq: 1, Type: realtime.CallEnded, Audience: realtime.Everyone, Status: reason, Name: why})
+	}
 }
 
 // ReplaceLine moves the call to another line, under the same limits and guard as
@@ -93,6 +116,9 @@ func (c *Call) ReplaceLine(line realtime.Line) error {
 
 func (c *Call) wrap(line realtime.Line) realtime.Line {
 	line = limited{line}
+	if c.host.config.EchoGuard {
+		line = echo.Guard(line)
+	}
 	return line
 }
 

@@ -61,6 +61,7 @@ type Host struct {
 
 	mu       sync.Mutex
 	calls    int // places taken, by calls and by those that are expected
+	live     map[string]*Call
 	draining bool
 	drained  chan struct{}
 }
@@ -70,7 +71,7 @@ func New(c Config) *Host {
 	h := &Host{
 		config:   c,
 		starts:   rate.NewLimiter(rate.Limit(c.CallRate), int(math.Ceil(c.CallRate*startBurst))),
-		prepared: make(chan struct{}), drained: make(chan struct{}),
+		prepared: make(chan struct{}), drained: make(chan struct{}), live: map[string]*Call{},
 	}
 	h.metrics = newMetrics()
 	h.life, h.kill = context.WithCancel(context.Background())
@@ -141,9 +142,10 @@ func (h *Host) take() error {
 	return nil
 }
 
-func (h *Host) release() {
+func (h *Host) release(c *Call) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	delete(h.live, c.ID)
 	if h.calls--; h.calls == 0 && h.draining {
 		close(h.drained)
 	}

@@ -73,7 +73,7 @@ func (f *fixture) token() string {
 func TestACallTokenWorksOnceWhileItLivesAndOpensNothingElse(t *testing.T) {
 	withHost(t, Config{MaxCalls: 9, CallRate: 9}, func(f *fixture) {
 		token, late := f.token(), f.token()
-		if _, err := f.Claim(token, "twilio", ""); err == nil || f.IsOperator(token) || f.Check(nil, token) != nil {
+		if f.IsOperator(token) || f.Check(nil, token) != nil {
 			f.Error("a call token opens more or less than a call")
 		}
 		if c := f.admit(token, nil); c.pass.Operator || c.pass.Variables["customer"] != "42" {
@@ -119,21 +119,16 @@ func TestUnusedTokensAreBoundedAndSwept(t *testing.T) {
 	})
 }
 
-func TestADrainWaitsForAStreamThatWasPromised(t *testing.T) {
+func TestADrainWaitsForAPlaceThatWasReserved(t *testing.T) {
 	withHost(t, Config{MaxCalls: 9, CallRate: 9}, func(f *fixture) {
-		token, _ := f.Expect(Pass{}, "twilio", "CA1", func() {})
-		_, _ = f.Expect(Pass{}, "twilio", "never comes", nil)
+		c, err := f.Reserve(Pass{}, "twilio")
+		if err != nil {
+			f.Fatal(err)
+		}
 		began, drained := time.Now(), make(chan error)
 		go func() { drained <- f.Shutdown(context.Background()) }()
 		synctest.Wait()
 		f.admit(serverToken, ErrDraining)
-		if _, err := f.Claim(token, "twilio", "CA2"); err == nil {
-			f.Error("another call's token was accepted")
-		}
-		c, err := f.Claim(token, "twilio", "CA1")
-		if err != nil {
-			f.Fatal(err)
-		}
 		time.Sleep(time.Minute)
 		c.Close()
 		if err := <-drained; err != nil || time.Since(began) != time.Minute {
@@ -208,7 +203,7 @@ func TestACallIsCountedAndLoggedWithoutItsWords(t *testing.T) {
 			"calls_active 0", "tasks_active 0", `calls_total{reason="hang_up",transport="test"} 1`,
 			`tasks_total{agent="Helper",status="done"} 1`, `errors_total{kind="tool"} 1`, `errors_total{kind="panic"} 1`,
 			`turn_latency_seconds_bucket{le="0.25"} 0`, `turn_latency_seconds_bucket{le="0.75"} 1`, "turn_latency_seconds_count 1",
-			`tokens_total{direction="output",model="voice"} `, `refusals_total{code="full"} 1`,
+			`tokens_total{direction="output",modality="audio",model=`, `refusals_total{code="full"} 1`,
 			`child_tasks_total{status="done"} 1`, "task_duration_seconds_count 1",
 		} {
 			if !strings.Contains(page.Body.String(), "\nrtvoice_"+want) {

@@ -3,6 +3,7 @@ package host
 import (
 	"iter"
 	"net/http"
+	"strings"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
@@ -14,13 +15,15 @@ import (
 )
 
 // metrics has a registry of its own, so that an application's is left alone. No
-// label takes its value from a caller or a model.
+// label takes its value from a caller or from what a model writes.
 type metrics struct {
 	handler http.Handler
 
-	active, running                                  prometheus.Gauge
-	calls, refusals, tasks, children, errors, tokens *prometheus.CounterVec
-	turn, callTime, taskTime                         prometheus.Histogram
+	active, running                          prometheus.Gauge
+	calls, refusals, tasks, children, errors *prometheus.CounterVec
+	transfers, fallbacks                     *prometheus.CounterVec
+	turn, callTime, taskTime                 prometheus.Histogram
+	spending                                 spending
 }
 
 func newMetrics() *metrics {
@@ -37,15 +40,24 @@ func newMetrics() *metrics {
 		return with.NewHistogram(prometheus.HistogramOpts{Name: name, Help: help, Buckets: buckets})
 	}
 	m := &metrics{
-		handler:  promhttp.HandlerFor(registry, promhttp.HandlerOpts{}),
-		active:   gauge("calls_active", "Calls in progress."),
-		running:  gauge("tasks_active", "Tasks in progress."),
-		calls:    counter("calls_total", "Calls that have ended.", "transport", "reason"),
-		refusals: counter("refusals_total", "Requests that were refused.", "code"),
-		tasks:    counter("tasks_total", "Tasks that have ended.", "agent", "status"),
-		children: counter("child_tasks_total", "Tasks started by other tasks that have ended.", "status"),
-		errors:   counter("errors_total", "Things that went wrong in calls.", "kind"),
-		tokens:   counter("tokens_total", "Tokens used.", "model", "direction"),
+		handler:   promhttp.HandlerFor(registry, promhttp.HandlerOpts{}),
+		active:    gauge("calls_active", "Calls in progress."),
+		running:   gauge("tasks_active", "Tasks in progress."),
+		calls:     counter("calls_total", "Calls that have ended.", "transport", "reason"),
+		refusals:  counter("refusals_total", "Requests that were refused.", "code"),
+		tasks:     counter("tasks_total", "Tasks that have ended.", "agent", "status"),
+		children:  counter("child_tasks_total", "Tasks started by other tasks that have ended.", "status"),
+		errors:    counter("errors_total", "Things that went wrong in calls.", "kind"),
+		transfers: counter("transfers_total", "Transfers that have ended.", "status"),
+		fallbacks: counter("fallbacks_total", "Phone calls sent to the fallback number.", "cause"),
+		spending: spending{
+			models:   map[string]bool{},
+			tokens:   counter("tokens_total", "Tokens used.", "model", "modality", "direction"),
+			cached:   counter("cached_tokens_total", "Those of the input tokens that were cached.", "model", "modality"),
+			seconds:  counter("billed_audio_seconds_total", "Audio that is billed by its length.", "model"),
+			cost:     counter("cost_dollars_total", "The cost of the usage whose price is known, in US dollars.", "model"),
+			unpriced: counter("unpriced_responses_total", "Responses whose cost is unknown, and so is not in the cost.", "model"),
+		},
 		turn: seconds("turn_latency_seconds", "From the caller's last sound or typed turn to the assistant's first audio.",
 			.1, .25, .5, .75, 1, 1.25, 1.5, 2, 3, 5, 10),
 		callTime: seconds("call_duration_seconds", "The length of calls.", 10, 30, 60, 120, 300, 600, 1800, 3600),
@@ -59,6 +71,9 @@ func newMetrics() *metrics {
 
 // Metrics serves the Prometheus metrics.
 func (h *Host) Metrics() http.Handler { return h.metrics.handler }
+
+// FellBack counts a phone call that was sent to the fallback number.
+func (h *Host) FellBack(cause string) { h.metrics.fallbacks.WithLabelValues(cause).Inc() }
 
 // watch counts and logs a call from its events. It logs nothing that anyone said.
 func (m *metrics) watch(c *Call, events iter.Seq[realtime.Event]) {
@@ -77,7 +92,11 @@ func (m *metrics) watch(c *Call, events iter.Seq[realtime.Event]) {
 		case realtime.CallEnded:
 			m.calls.WithLabelValues(c.transport, e.Status).Inc()
 			m.callTime.Observe(e.Time.Seconds())
-			c.Log.Info("call ended", "reason", e.Status, "seconds", e.Time.Seconds())
+		case realtime.Transfer:
+			c.Log.Info("transfer", "destination", e.Name, "status", e.Status)
+			if e.Status != "started" {
+				m.transfers.WithLabelValues(e.Status).Inc()
+			}
 		case realtime.UserStopped, realtime.UserSaid:
 			turnEnded = turnEnded || e.Type == realtime.UserStopped || e.Name == realtime.Typed
 		case realtime.StateChanged:
@@ -114,12 +133,7 @@ func (m *metrics) child(c *Call, e realtime.Event) {
 func (m *metrics) operations(c *Call, e realtime.Event) {
 	switch e.Type {
 	case realtime.TokensUsed:
-		model := "voice"
-		if e.Task != "" {
-			model = "text"
-		}
-		m.tokens.WithLabelValues(model, "input").Add(float64(max(0, e.Usage.Input)))
-		m.tokens.WithLabelValues(model, "output").Add(float64(max(0, e.Usage.Output)))
+		m.spending.count(e)
 	case realtime.ToolEnded:
 		if o := tools.Outcome(e.Status); o == tools.Failure || o == tools.Unknown {
 			m.errors.WithLabelValues("tool").Inc()
@@ -131,7 +145,9 @@ func (m *metrics) operations(c *Call, e realtime.Event) {
 			c.Log.Error("panic", "error", e.Text, "stack", string(e.Data))
 			return
 		}
-		m.errors.WithLabelValues("model").Inc()
+		if !strings.HasPrefix(e.Text, "transfer to ") { // which says why nobody answered, and is counted already
+			m.errors.WithLabelValues("model").Inc()
+		}
 		c.Log.Warn("problem", "task", e.Task, "error", e.Text)
 	case realtime.Reconnected:
 		c.Log.Info("model reconnected")

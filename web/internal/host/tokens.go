@@ -26,7 +26,6 @@ type digest [sha256.Size]byte
 
 type worth struct {
 	pass    Pass
-	call    *Call // for a carrier's stream, which has its place already
 	expires time.Time
 }
 

@@ -2,6 +2,7 @@ package phone_test
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -32,6 +33,7 @@ import (
 const (
 	ms        = time.Millisecond
 	publicURL = "https://voice.test"
+	noAPI     = "https://api.test" // reached only in memory
 	holding   = "I'm checking availability, just a moment."
 )
 
@@ -48,8 +50,15 @@ type rig struct {
 	voice    *rt.Server
 	text     *rt.TextModel
 	maxCalls int
+	callRate float64
 	onEvent  func(string, realtime.Event)
+	fallback string
+	ceiling  tools.Level
 	host     *host.Host
+	routes   *phone.Routes
+	// api is the carrier's, and rest what the server reaches in its place, if set.
+	api  *phonetest.API
+	rest http.Handler
 	// wrap, if set, stands between the carrier and the routes.
 	wrap func(http.Handler) http.Handler
 
@@ -68,6 +77,7 @@ func newRig(t *testing.T, carrier string) *rig {
 		T: t, Carrier: phonetest.Carrier{Name: carrier, PublicURL: publicURL},
 		voice: &rt.Server{}, text: &rt.TextModel{}, maxCalls: 1000,
 	}
+	r.api = &phonetest.API{Carrier: &r.Carrier}
 	book := tools.New("book", "Book a table.", func(ctx context.Context, b booking) (string, error) {
 		if b.caller = tools.ScopeOf(ctx).Variables["caller"]; b.PartySize == 0 {
 			panic("a table for nobody")
@@ -126,9 +136,10 @@ func (r *rig) booked() []booking {
 }
 
 func (r *rig) codec() (phone.Carrier, *url.URL) {
-	c, err := phone.Twilio(phonetest.TwilioAuthToken)
+	o := options(nil)
+	c, err := phone.Twilio(phone.TwilioAccount(*o.Twilio))
 	if r.Name == phonetest.Telnyx {
-		c, err = phone.Telnyx(phonetest.TelnyxPublicKey)
+		c, err = phone.Telnyx(phone.TelnyxAccount(*o.Telnyx))
 	}
 	r.must(err)
 	public, err := url.Parse(r.PublicURL)
@@ -136,15 +147,22 @@ func (r *rig) codec() (phone.Carrier, *url.URL) {
 	return c, public
 }
 
-// serve mounts the routes alone. A whole server has a UDP port, which would stop the virtual clock.
 func (r *rig) serve() {
-	r.host = host.New(host.Config{
-		Agent: r.agent, Token: "secret", OnEvent: r.onEvent, MaxCalls: r.maxCalls, CallRate: 1000, Log: slog.New(slog.NewTextHandler(r, nil)),
-	})
+	r.mount()
 	r.must(r.host.Prepared(r.Context()))
+}
+
+// mount mounts the routes alone. A whole server has a UDP port, which would stop the virtual clock.
+func (r *rig) mount() {
+	r.host = host.New(host.Config{
+		Agent: r.agent, Token: "secret", OnEvent: r.onEvent, MaxCalls: r.maxCalls, CallRate: cmp.Or(r.callRate, 1000), Log: slog.New(slog.NewTextHandler(r, nil)),
+	})
 	c, public := r.codec()
 	mux := http.NewServeMux()
-	release := phone.Mount(mux, r.host, public, c, 0)
+	r.routes = phone.Mount(mux, r.host, phone.Config{
+		Carrier: c, Public: public, Ceiling: r.ceiling, Transfers: len(r.agent.Transfers) > 0, Fallback: r.fallback,
+		REST: phonetest.Transport(phonetest.Serve(r.T, cmp.Or[http.Handler](r.rest, r.api))),
+	})
 	handler := http.StripPrefix(public.Path, mux)
 	if r.wrap != nil {
 		handler = r.wrap(handler)
@@ -152,14 +170,19 @@ func (r *rig) serve() {
 	r.Dial = phonetest.Serve(r.T, handler)
 	r.Cleanup(func() {
 		_ = r.host.Shutdown(r.Context()) // which has ended, so it hangs up
-		r.must(release())
+		r.api.Close()
+		r.must(r.routes.Close())
 	})
 }
 
 func options(log *slog.Logger) web.Options {
 	return web.Options{
 		Token: "secret", PublicURL: publicURL, CallRate: 1000, Logger: log, WebRTC: web.WebRTC{ListenIP: "127.0.0.1"},
-		Twilio: &web.Twilio{AuthToken: phonetest.TwilioAuthToken}, Telnyx: &web.Telnyx{PublicKey: phonetest.TelnyxPublicKey},
+		Twilio: &web.Twilio{AuthToken: phonetest.TwilioAuthToken, AccountSID: phonetest.TwilioAccountSID, BaseURL: noAPI},
+		Telnyx: &web.Telnyx{
+			PublicKey: phonetest.TelnyxPublicKey, APIKey: phonetest.TelnyxAPIKey, BaseURL: noAPI,
+			AccountSID: phonetest.TelnyxAccountSID, ApplicationSID: phonetest.TelnyxApplicationSID,
+		},
 	}
 }
 
@@ -245,7 +268,62 @@ func (r *rig) wantClosed(s *phonetest.Stream, code string) {
 	}
 }
 
-func hasEnded(s *phonetest.Stream) bool {
+// incoming begins a call on which the carrier obeys the server's documents.
+func (r *rig) incoming() *phonetest.Call {
+	c := r.Incoming()
+	r.Cleanup(func() { _ = c.HangUp() })
+	return c
+}
+
+// stream waits for a call's nth stream, counted from 1.
+func (r *rig) stream(c *phonetest.Call, n int) *phonetest.Stream {
+	r.Helper()
+	r.await("a stream", func() bool { return len(c.Streams()) >= n })
+	return c.Streams()[n-1]
+}
+
+// awaitLog returns how long text took to be logged.
+func (r *rig) awaitLog(text string) time.Duration {
+	r.Helper()
+	began := time.Now()
+	r.await(text, func() bool { return strings.Contains(r.logged(), text) })
+	return time.Since(began)
+}
+
+func (r *rig) wantPlaces(n int) {
+	r.Helper()
+	if synctest.Wait(); len(r.host.Live()) != n {
+		r.Errorf("these hold a place: %+v, want %d", r.host.Live(), n)
+	}
+}
+
+func (r *rig) wantMetric(line string) {
+	r.Helper()
+	synctest.Wait()
+	page := httptest.NewRecorder()
+	r.host.Metrics().ServeHTTP(page, httptest.NewRequest(http.MethodGet, "/", nil))
+	if !strings.Contains(page.Body.String(), "\nrtvoice_"+line+"\n") {
+		r.Errorf("no metric %s", line)
+	}
+}
+
+func (r *rig) wantDialled(c *phonetest.Call, numbers ...string) {
+	r.Helper()
+	if got := c.Dialled(); !slices.Equal(got, numbers) {
+		r.Errorf("dialled %q, want %q", got, numbers)
+	}
+}
+
+// told returns the conversation that the voice model has.
+func (r *rig) told() (text string) {
+	sessions := r.voice.Sessions()
+	for _, item := range sessions[len(sessions)-1].Conversation {
+		text += item.Role + ": " + item.Text + "\n"
+	}
+	return text
+}
+
+func hasEnded(s interface{ Ended() <-chan struct{} }) bool {
 	select {
 	case <-s.Ended():
 		return true

@@ -29,7 +29,7 @@ type answers struct {
 
 // give calls answer unless the webhook has had its share. A refusal does not
 // count, and spend, for when a stream has come, uses up the rest.
-func (a *answers) give(webhook string, answer func(spend func()) (string, error)) (string, error) {
+func (a *answers) give(webhook string, answer func(spend func()) error) error {
 	digest := sha256.Sum256([]byte(webhook))
 	key := [16]byte(digest[:16])
 	a.mu.Lock()
@@ -40,9 +40,9 @@ func (a *answers) give(webhook string, answer func(spend func()) (string, error)
 	given := max(a.recent[key], a.past[key])
 	if given >= maxAnswers {
 		a.recent[key] = given // one that keeps coming is never forgotten
-		return "", errReplayed
+		return errReplayed
 	}
-	token, err := answer(func() {
+	err := answer(func() {
 		a.mu.Lock()
 		defer a.mu.Unlock()
 		a.recent[key] = maxAnswers
@@ -50,7 +50,7 @@ func (a *answers) give(webhook string, answer func(spend func()) (string, error)
 	if err == nil {
 		a.recent[key] = given + 1
 	}
-	return token, err
+	return err
 }
 
 // lobby holds the sockets that have yet to show a token. When it is full the

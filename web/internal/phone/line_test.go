@@ -20,7 +20,7 @@ import (
 
 // The signatures were accepted by the validator of Twilio's own Go library.
 func TestTwilioSignaturesMatchTheLibrarys(t *testing.T) {
-	c := twilio{[]byte("test-token")}
+	c := twilio{TwilioAccount{AuthToken: "test-token"}}
 	got := []string{
 		c.sign("https://voice.example.com/twiml", url.Values{"From": {"+15550100"}, "CallSid": {"CA1"}}),
 		c.sign("wss://voice.example.com/stream", nil),

@@ -1,8 +1,9 @@
-// Package phone answers calls that a carrier streams to the server.
+// Package phone holds calls that a carrier streams to the server.
 //
 // The carrier posts a signed webhook, and is told in XML to open a websocket with
-// a single-use token. What differs between carriers is in a [Carrier]; the routes
-// and the line are shared.
+// a single-use token. Closing that resumes the XML, which asks what comes next, so
+// only placing a call needs the carrier's REST API. What differs between carriers
+// is in a [Carrier]; the routes and the line are shared.
 package phone
 
 import (
@@ -21,7 +22,8 @@ import (
 
 // Carrier is one telephone company's dialect.
 type Carrier interface {
-	name() string
+	// Name is the one in its routes.
+	Name() string
 	// verify checks a webhook's signature. It returns the id that the call's stream
 	// will have, or "" if that is not known, and a key that every replay shares.
 	verify(w webhook) (call, key string, err error)
@@ -29,6 +31,8 @@ type Carrier interface {
 	attributes() []xml.Attr
 	// start reads the message that begins a stream.
 	start(message []byte) (stream, error)
+	// request returns what asks the REST API for a call, or a refusal if the account lacks the keys.
+	request(ctx context.Context, o order) (*http.Request, error)
 }
 
 type webhook struct {
@@ -36,6 +40,8 @@ type webhook struct {
 	header http.Header
 	body   []byte
 	form   url.Values
+	// call and key are what verify returned.
+	call, key string
 }
 
 // stream is what a carrier's start message says, and what the line must know of the carrier.
@@ -61,78 +67,131 @@ func badSignature(message string) error {
 	return &host.Refusal{Status: http.StatusForbidden, Code: host.ErrUnauthorized.Code, Message: message}
 }
 
-type routes struct {
+// Config is how one carrier's calls are held.
+type Config struct {
+	Carrier Carrier
+	Public  *url.URL
+	Ceiling tools.Level
+	// Transfers is set if the agent has destinations.
+	Transfers bool
+	// Fallback is a number that has passed [CheckNumber], or empty.
+	Fallback string
+	// REST sends the requests that place calls.
+	REST http.RoundTripper
+}
+
+// Routes are one carrier's.
+type Routes struct {
+	config  Config
 	host    *host.Host
-	carrier Carrier
-	ceiling tools.Level
-	base    *url.URL // the public URL of this carrier's routes
+	base    *url.URL // the public URL of these routes
 	answers answers
 	lobby   lobby
+	steps   steps
 }
 
-// Mount adds a carrier's routes to mux. The function that it returns closes the
-// sockets that have no call yet.
-func Mount(mux *http.ServeMux, h *host.Host, public *url.URL, c Carrier, ceiling tools.Level) (release func() error) {
-	path := "/phone/" + c.name()
-	p := &routes{host: h, carrier: c, ceiling: ceiling, base: public.JoinPath(path)}
+// Mount adds a carrier's routes to mux.
+func Mount(mux *http.ServeMux, h *host.Host, c Config) *Routes {
+	path := "/phone/" + c.Carrier.Name()
+	p := &Routes{config: c, host: h, base: c.Public.JoinPath(path)}
 	mux.HandleFunc("POST "+path+"/answer", p.answer)
 	mux.HandleFunc("GET "+path+"/stream", p.stream)
-	return p.lobby.close
+	for _, route := range []route{routeNext, routeDialed, routeConnect, routeStatus} {
+		mux.HandleFunc("POST "+path+"/"+string(route), func(w http.ResponseWriter, r *http.Request) { p.follow(w, r, route) })
+	}
+	return p
 }
 
-func (p *routes) answer(w http.ResponseWriter, r *http.Request) {
-	token, err := p.expect(r)
+// Close closes the sockets that have no call yet.
+func (p *Routes) Close() error { return p.lobby.close() }
+
+// read returns a webhook whose signature is good.
+func (p *Routes) read(r *http.Request, at route) (w webhook, err error) {
+	w = webhook{url: *p.base.JoinPath(string(at)), header: r.Header}
+	w.url.RawQuery, w.url.ForceQuery = r.URL.RawQuery, r.URL.ForceQuery
+	if w.body, err = io.ReadAll(r.Body); err != nil {
+		if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+			return w, err
+		}
+		return w, errNoCall
+	}
+	if w.form, err = url.ParseQuery(string(w.body)); err != nil {
+		return w, errNoCall
+	}
+	if w.call, w.key, err = p.config.Carrier.verify(w); err == nil && w.form.Get("CallSid") == "" {
+		err = errNoCall
+	}
+	return w, err
+}
+
+// answer takes a place for the call that a webhook announces.
+func (p *Routes) answer(w http.ResponseWriter, r *http.Request) {
+	hook, err := p.read(r, "answer")
 	if err != nil {
 		p.host.Refuse(w, err)
 		return
 	}
-	var response struct {
-		XMLName xml.Name `xml:"Response"`
-		Stream  struct {
-			URL       string     `xml:"url,attr"`
-			More      []xml.Attr `xml:",any,attr"`
-			Parameter struct {
-				Name  string `xml:"name,attr"`
-				Value string `xml:"value,attr"`
-			}
-		} `xml:"Connect>Stream"`
-		Hangup struct{} // runs when we close the stream
+	var reply document
+	err = p.answers.give(hook.key, func(spend func()) error {
+		place, err := p.host.Reserve(host.Pass{
+			Ceiling: p.config.Ceiling, Variables: p.variables(hook.form.Get("From"), hook.form.Get("To"), "inbound"),
+		}, p.config.Carrier.Name())
+		if err == nil {
+			c := p.newCall(place)
+			c.identify(hook)
+			reply = c.connect()
+			go c.serve(func() { c.hold(spend) })
+		}
+		return err
+	})
+	switch {
+	case err == nil:
+	case errors.Is(err, errReplayed) || !p.fallsBack(hook):
+		p.host.Refuse(w, err)
+		return
+	default:
+		p.host.Log().Warn("call sent to the fallback number", "transport", p.config.Carrier.Name(), "cause", p.host.Refused(err).Code)
+		p.host.FellBack("overload")
+		reply = forward(p.config.Fallback)
 	}
-	s := &response.Stream
-	s.URL = "ws" + strings.TrimPrefix(p.base.JoinPath("stream").String(), "http")
-	s.More, s.Parameter.Name, s.Parameter.Value = p.carrier.attributes(), "token", token
-	w.Header().Set("Content-Type", "text/xml; charset=utf-8")
-	w.Header().Set("Cache-Control", "no-store")
-	_, _ = io.WriteString(w, xml.Header)
-	_ = xml.NewEncoder(w).Encode(response) // fails only if the carrier has gone
+	reply.write(w)
 }
 
-// expect takes a place for the call that a webhook announces.
-func (p *routes) expect(r *http.Request) (token string, err error) {
-	w := webhook{url: *p.base.JoinPath("answer"), header: r.Header}
-	w.url.RawQuery, w.url.ForceQuery = r.URL.RawQuery, r.URL.ForceQuery
-	if w.body, err = io.ReadAll(r.Body); err != nil {
-		if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-			return "", err
-		}
-		return "", errNoCall
-	}
-	if w.form, err = url.ParseQuery(string(w.body)); err != nil {
-		return "", errNoCall
-	}
-	call, key, err := p.carrier.verify(w)
+// variables name the user as caller, and our own number as called, whoever rang.
+func (p *Routes) variables(user, ours, direction string) map[string]string {
+	return map[string]string{"caller": address(user), "called": address(ours), "carrier": p.config.Carrier.Name(), "direction": direction}
+}
+
+// fallsBack is false for a call to the fallback number itself, which would ring round for ever.
+func (p *Routes) fallsBack(w webhook) bool {
+	return p.config.Fallback != "" && p.config.Fallback != w.form.Get("To")
+}
+
+// follow takes a webhook that an earlier document, or a placed call, asked for.
+func (p *Routes) follow(w http.ResponseWriter, r *http.Request, at route) {
+	hook, err := p.read(r, at)
 	if err != nil {
-		return "", err
+		p.host.Refuse(w, err)
+		return
 	}
-	if w.form.Get("CallSid") == "" {
-		return "", errNoCall
+	v := visit{route: at, webhook: hook, w: w, served: make(chan struct{})}
+	if p.steps.byTicket(r.URL.Query().Get("step"), hook).deliver(v) {
+		<-v.served
+	} else {
+		p.unexpected(v)
 	}
-	pass := host.Pass{Ceiling: p.ceiling, Variables: map[string]string{
-		"caller": address(w.form.Get("From")), "called": address(w.form.Get("To")), "carrier": p.carrier.name(),
-	}}
-	return p.answers.give(key, func(spend func()) (string, error) {
-		return p.host.Expect(pass, p.carrier.name(), call, spend)
-	})
+}
+
+// unexpected answers a webhook for which no call waits. A caller who is left with
+// nobody, as after a broken stream or a restart, has met an outage.
+func (p *Routes) unexpected(v visit) {
+	if v.stranded() && p.fallsBack(v.webhook) {
+		p.host.Log().Warn("call sent to the fallback number", "transport", p.config.Carrier.Name(), "cause", "outage")
+		p.host.FellBack("outage")
+		v.reply(forward(p.config.Fallback))
+	} else {
+		v.reply(hangUp())
+	}
 }
 
 const maxAddress = 64
@@ -150,53 +209,32 @@ func address(s string) string {
 	return s[:min(len(s), maxAddress)]
 }
 
-func (p *routes) stream(w http.ResponseWriter, r *http.Request) {
+// stream opens a socket, waits for its token, and hands it to the call that it is for.
+func (p *Routes) stream(w http.ResponseWriter, r *http.Request) {
 	if err := socket.Check(r); err != nil {
 		p.host.Refuse(w, err)
 		return
 	}
-	conn, s, call := p.admit(w, r)
-	if call == nil {
-		return
-	}
-	defer call.Close()
-	var err error
-	defer func() { conn.Close(err) }()
-	defer call.Recover()
-	if !s.muLaw8k {
-		err = errFormat
-		call.Log.Error("call refused", "error", p.host.Refused(err))
-		return
-	}
-	err = call.Run(&line{conn: conn, stream: s, log: call.Log}, nil)
-	if refusal, ok := errors.AsType[*host.Refusal](err); ok {
-		_ = p.host.Refused(refusal) // for the count
-	}
-}
-
-// admit opens the socket and waits for its token. With no call, it has refused the peer.
-func (p *routes) admit(w http.ResponseWriter, r *http.Request) (conn *socket.Conn, s stream, call *host.Call) {
 	ctx, leave, err := p.lobby.enter()
 	if err != nil {
 		p.host.Refuse(w, err)
-		return nil, s, nil
+		return
 	}
 	defer leave()
-	if conn = socket.Upgrade(p.host, w, r); conn == nil {
-		return nil, s, nil
+	conn := socket.Upgrade(p.host, w, r)
+	if conn == nil {
+		return
 	}
-	if s, err = p.awaitStart(ctx, conn); err == nil {
-		if call, err = p.host.Claim(s.token, p.carrier.name(), s.call); err != nil {
-			call, err = p.host.Claim(s.token, p.carrier.name(), "") // its webhook gave no id
-		}
+	s, err := p.awaitStart(ctx, conn)
+	if err == nil && !p.steps.byToken(s.token, s.call).deliver(visit{leg: newLeg(conn, s)}) {
+		err = host.ErrUnauthorized
 	}
 	if err != nil {
 		conn.Reject(p.host.Refused(err))
 	}
-	return conn, s, call
 }
 
-func (p *routes) awaitStart(ctx context.Context, conn *socket.Conn) (s stream, err error) {
+func (p *Routes) awaitStart(ctx context.Context, conn *socket.Conn) (s stream, err error) {
 	var d decoder
 	started := false
 	err = conn.Listen(ctx, func(_ bool, data []byte) error {
@@ -204,7 +242,7 @@ func (p *routes) awaitStart(ctx context.Context, conn *socket.Conn) (s stream, e
 		if err != nil || m.event != "start" {
 			return err
 		}
-		if s, err = p.carrier.start(data); err != nil {
+		if s, err = p.config.Carrier.start(data); err != nil {
 			return errMalformed
 		}
 		started = true

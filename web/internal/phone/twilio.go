@@ -1,6 +1,8 @@
 package phone
 
 import (
+	"cmp"
+	"context"
 	"crypto/hmac"
 	"crypto/sha1"
 	"encoding/base64"
@@ -9,23 +11,50 @@ import (
 	"errors"
 	"io"
 	"maps"
+	"net/http"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
+
+	"github.com/rtvoice/rtvoice/web/internal/host"
 )
 
-type twilio struct{ authToken []byte }
+// TwilioAccount is the web package's Twilio.
+type TwilioAccount struct{ AuthToken, AccountSID, BaseURL string }
 
-// Twilio returns the carrier for the account that has authToken.
-func Twilio(authToken string) (Carrier, error) {
-	if authToken = strings.TrimSpace(authToken); authToken == "" {
+type twilio struct{ TwilioAccount }
+
+// Twilio returns the carrier for an account.
+func Twilio(a TwilioAccount) (Carrier, error) {
+	a.AuthToken, a.AccountSID = strings.TrimSpace(a.AuthToken), strings.TrimSpace(a.AccountSID)
+	switch {
+	case a.AuthToken == "":
 		return nil, errors.New("the Twilio auth token is empty: copy it from the account's console")
+	case a.AccountSID != "" && (!strings.HasPrefix(a.AccountSID, "AC") || !isID(a.AccountSID)):
+		return nil, errors.New("the Twilio account SID is not AC and then letters and digits: copy it from the account's console")
 	}
-	return twilio{[]byte(authToken)}, nil
+	return twilio{a}, nil
 }
 
-func (twilio) name() string           { return "twilio" }
+func (twilio) Name() string           { return "twilio" }
 func (twilio) attributes() []xml.Attr { return nil }
+
+func (t twilio) request(ctx context.Context, o order) (*http.Request, error) {
+	if t.AccountSID == "" {
+		return nil, host.BadRequest("Placing a call with Twilio needs the account's SID. Give it to the server.")
+	}
+	form := url.Values{
+		"To": {o.To}, "From": {o.From}, "Timeout": {strconv.Itoa(ringSeconds)},
+		"Url": {o.connect}, "Method": {http.MethodPost}, "StatusCallback": {o.status}, "StatusCallbackMethod": {http.MethodPost},
+	}
+	r, err := post(ctx, cmp.Or(t.BaseURL, "https://api.twilio.com"), "/2010-04-01/Accounts/"+t.AccountSID+"/Calls.json",
+		"application/x-www-form-urlencoded", []byte(form.Encode()))
+	if err == nil {
+		r.SetBasicAuth(t.AccountSID, t.AuthToken)
+	}
+	return r, err
+}
 
 // verify takes the signature as the key. Fields are signed with nothing between
 // them, so a replay could move the end of its CallSid and still be valid.
@@ -51,7 +80,7 @@ func withAndWithoutPort(u url.URL) []string {
 }
 
 func (t twilio) sign(address string, form url.Values) string {
-	mac := hmac.New(sha1.New, t.authToken)
+	mac := hmac.New(sha1.New, []byte(t.AuthToken))
 	_, _ = io.WriteString(mac, address) // a hash never fails
 	for _, name := range slices.Sorted(maps.Keys(form)) {
 		for _, value := range slices.Compact(slices.Sorted(slices.Values(form[name]))) {
