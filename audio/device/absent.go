@@ -14,3 +14,5 @@ type absent struct{}
 func (absent) list() ([]Info, error) { return nil, errAbsent }
 
 func (absent) open(Info, role, []int, func([]byte)) (stream, error) { return nil, errAbsent }
+
+func newCanceller() (canceller, error) { return nil, errAbsent }

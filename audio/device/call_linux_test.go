@@ -64,21 +64,21 @@ func TestWholeCallThroughPulseAudio(t *testing.T) {
 	})
 	early := device.Tone(16000, 300, time.Second/2)
 	early.Data = append(early.Data, make([]byte, early.Format.Bytes(time.Second))...)
-	speak(t, early)
+	speak(t, "mic", early)
 	close(spoken)
 	eventually(t, "the model to get audio", func() bool { s := server.Sessions(); return len(s) > 0 && s[0].Received > time.Second })
 	if s := server.Sessions()[0]; len(s.Conversation) > 0 {
 		t.Fatalf("speech from before the call reached the model: %+v", s.Conversation)
 	}
 
-	speak(t, device.Tone(16000, 300, time.Second))
+	speak(t, "mic", device.Tone(16000, 300, time.Second))
 	heard.expect(t, 880, time.Second)
 	eventually(t, "the transcript", func() bool { return strings.Contains(string(stdout.soFar().Data), "Assistant: Good evening.") })
 	hangUp()
 	wg.Wait()
 
 	transcript, advice := string(stdout.soFar().Data), string(stderr.soFar().Data)
-	if !strings.Contains(transcript, "You: Hello?") || !strings.Contains(transcript, "Call ended: cancelled") || !strings.Contains(advice, "headphones") {
+	if !strings.Contains(transcript, "You: Hello?") || !strings.Contains(transcript, "Call ended: cancelled") || !strings.Contains(advice, "Listening") {
 		t.Errorf("standard output:\n%s\nstandard error:\n%s", transcript, advice)
 	}
 }

@@ -1,8 +1,9 @@
-// Package device records from a microphone and plays to a speaker.
+// Package device records from a microphone, plays to a speaker, and keeps the
+// sound of the one out of the other.
 //
-// It needs cgo, PortAudio and, on Linux, ALSA, so it works only in a build with
-// the tag "device". In any other, List and the Open functions return an error
-// that says so.
+// It needs cgo, PortAudio, SpeexDSP and, on Linux, ALSA, so it works only in a
+// build with the tag "device". In any other, List and the Open functions return
+// an error that says so.
 package device
 
 import (
@@ -82,8 +83,9 @@ type stream interface {
 	rate() int
 	// latency is how long a filled buffer takes to be heard.
 	latency() time.Duration
-	// discard drops what it can of the buffers that are filled but unheard.
-	discard() error
+	// discard drops what it can of the buffers that are filled but unheard, from
+	// the newest back. It reports how many bytes before it has any more filled.
+	discard(dropped func(bytes int)) error
 	close() error
 }
 

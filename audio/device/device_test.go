@@ -52,10 +52,10 @@ func (c *card) open(_ Info, _ role, rates []int, exchange func([]byte)) (stream,
 	return c, nil
 }
 
-func (c *card) rate() int              { return c.hz }
-func (c *card) latency() time.Duration { return cardLatency + period }
-func (c *card) discard() error         { return nil }
-func (c *card) close() error           { c.stop(); return nil }
+func (c *card) rate() int               { return c.hz }
+func (c *card) latency() time.Duration  { return cardLatency + period }
+func (c *card) discard(func(int)) error { return nil }
+func (c *card) close() error            { c.stop(); return nil }
 
 // played returns what had left the card between two times.
 func (c *card) played(from, to time.Duration) audio.Frame {

@@ -16,8 +16,10 @@ const maxBacklog = 10 * time.Second
 // Microphone is an open recording device.
 type Microphone struct {
 	stream stream
-	format audio.Format
+	format audio.Format  // of the stream
+	echo   canceller     // nil unless echo is cancelled
 	ready  chan struct{} // there is something in backlog
+	batch  []byte        // what Listen is passing on
 
 	mu      sync.Mutex
 	backlog []byte
@@ -37,8 +39,14 @@ func openMicrophone(sys driver, name string) (*Microphone, error) {
 	return m, nil
 }
 
-// Format returns what the microphone records: PCM16 at a rate of the device's own.
-func (m *Microphone) Format() audio.Format { return m.format }
+// Format returns what Listen gives: PCM16, at a rate of the device's own or,
+// after CancelEcho, at 16 kHz.
+func (m *Microphone) Format() audio.Format {
+	if m.echo != nil {
+		return echoFormat
+	}
+	return m.format
+}
 
 // Listen passes on what is recorded from now until ctx ends, in frames of at
 // most 20 ms, and then returns nil. It fails if the device falls silent, as an
@@ -50,7 +58,6 @@ func (m *Microphone) Listen(ctx context.Context, hear func(audio.Frame)) error {
 	// Counting ticks, and not time, lets a process that was suspended carry on.
 	watchdog, idle := time.NewTicker(time.Second), time.Duration(0)
 	defer watchdog.Stop()
-	var batch []byte
 	for {
 		select {
 		case <-ctx.Done():
@@ -61,18 +68,32 @@ func (m *Microphone) Listen(ctx context.Context, hear func(audio.Frame)) error {
 			}
 		case <-m.ready:
 			idle = 0
-			m.mu.Lock()
-			batch, m.backlog = m.backlog, batch[:0]
-			m.mu.Unlock()
-			for data := range slices.Chunk(batch, m.format.Bytes(period)) {
-				hear(audio.Frame{Format: m.format, Data: data})
-			}
+			m.deliver(hear)
 		}
 	}
 }
 
+// deliver passes on the backlog.
+func (m *Microphone) deliver(hear func(audio.Frame)) {
+	m.mu.Lock()
+	m.batch, m.backlog = m.backlog, m.batch[:0]
+	m.mu.Unlock()
+	f := audio.Frame{Format: m.format, Data: m.batch}
+	if m.echo != nil {
+		f = m.echo.clean(f)
+	}
+	for data := range slices.Chunk(f.Data, f.Format.Bytes(period)) {
+		hear(audio.Frame{Format: f.Format, Data: data})
+	}
+}
+
 // Close releases the device, once Listen has returned.
-func (m *Microphone) Close() error { return m.stream.close() }
+func (m *Microphone) Close() error {
+	if m.echo != nil {
+		m.echo.close()
+	}
+	return m.stream.close()
+}
 
 func (m *Microphone) setRoom(n int) {
 	m.mu.Lock()

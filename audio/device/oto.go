@@ -64,7 +64,8 @@ func (s *otoStream) rate() int { return s.hz }
 func (s *otoStream) latency() time.Duration { return playerBuffer + deviceBuffer*3/2 }
 
 // discard seeks, which is how a player is made to drop its buffer.
-func (s *otoStream) discard() error {
+func (s *otoStream) discard(dropped func(int)) error {
+	dropped(s.player.BufferedSize())
 	if _, err := s.player.Seek(0, io.SeekCurrent); err != nil {
 		return fmt.Errorf("flush the speaker: %w", err)
 	}

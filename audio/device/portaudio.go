@@ -134,7 +134,7 @@ func (s *paStream) rate() int              { return s.hz }
 func (s *paStream) latency() time.Duration { return s.delay }
 
 // discard does nothing: PortAudio holds only what the device does.
-func (s *paStream) discard() error { return nil }
+func (s *paStream) discard(func(int)) error { return nil }
 
 func (s *paStream) close() error {
 	paMu.Lock()

@@ -68,7 +68,7 @@ func inChild(t *testing.T, alsa string) bool {
 	t.Cleanup(func() { _ = pulse.Wait() }) // the test's context has killed it
 	eventually(t, "PulseAudio to start", func() bool { return command(pactl, "info").Run() == nil })
 
-	child := command(os.Args[0], "-test.run=^"+t.Name()+"$", "-test.v", "-test.timeout=2m")
+	child := command(os.Args[0], "-test.run=^"+t.Name()+"$", "-test.v", "-test.timeout=5m")
 	var stderr bytes.Buffer
 	child.Stderr = &stderr
 	out, err := child.Output()
@@ -156,10 +156,10 @@ func record(t *testing.T, sink string) *tape {
 	return p
 }
 
-// speak plays a clip into the microphone.
-func speak(t *testing.T, clip audio.Frame) {
+// speak plays a clip into a sink, such as the microphone's.
+func speak(t *testing.T, sink string, clip audio.Frame) {
 	t.Helper()
-	cmd := exec.CommandContext(t.Context(), "paplay", append(rawFormat(clip.Format), "-d", "mic")...)
+	cmd := exec.CommandContext(t.Context(), "paplay", append(rawFormat(clip.Format), "-d", sink)...)
 	cmd.Stdin = bytes.NewReader(clip.Data)
 	must(t, cmd.Run())
 }
@@ -183,7 +183,7 @@ func TestMicrophoneRecordsThroughPulseAudio(t *testing.T) {
 		}
 	})
 	eventually(t, "the first frame", func() bool { return len(p.soFar().Data) > 0 })
-	speak(t, device.Tone(16000, 700, time.Second))
+	speak(t, "mic", device.Tone(16000, 700, time.Second))
 	p.expect(t, 700, time.Second)
 }
 

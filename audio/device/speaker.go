@@ -27,6 +27,7 @@ type Speaker struct {
 	taken     int64 // bytes, silence included
 	lastTaken time.Time
 	offered   time.Duration // queued since lastTaken
+	tap       canceller     // if a microphone cancels its echo
 }
 
 type mark struct {
@@ -98,7 +99,16 @@ func (s *Speaker) Flush() error {
 	s.queue.Reset()
 	s.marks = nil
 	s.mu.Unlock()
-	return s.stream.discard() // which may call fill
+	return s.stream.discard(s.unfill) // which may call fill
+}
+
+// unfill takes back the last bytes that the device took, as it will not play them.
+func (s *Speaker) unfill(bytes int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.tap != nil {
+		s.tap.rewind(s.format.Duration(bytes))
+	}
 }
 
 // Close releases the device, without playing what is queued.
@@ -112,6 +122,9 @@ func (s *Speaker) fill(buf []byte) {
 		s.queue.Write(s.converter.Flush().Data) // silence comes next, so the stream ends here
 	}
 	clear(buf[copy(buf, s.queue.Next(len(buf))):])
+	if s.tap != nil {
+		s.tap.play(audio.Frame{Format: s.format, Data: buf})
+	}
 	s.taken += int64(len(buf))
 	s.lastTaken, s.offered = time.Now(), 0
 }
