@@ -24,6 +24,7 @@ func newTalk() *cobra.Command {
 		Use:   "talk",
 		Short: "Talk to the assistant: by microphone, by typing, or from WAV files",
 		Example: `  rtvoice talk
+  rtvoice talk --standby --wake-command ./wake-word.py
   rtvoice talk --text -c assistant.yaml
   rtvoice talk --in request.wav --in answer.wav --out call.wav`,
 		Args: noArgs,
@@ -43,6 +44,10 @@ func newTalk() *cobra.Command {
 	flags.StringVar(&o.Out, "out", "", "record a call made with --in to this WAV `FILE`: caller left, assistant right")
 	flags.StringVar(&o.Microphone, "mic", "", "record from this `DEVICE`: its number, or part of its name")
 	flags.StringVar(&o.Speaker, "speaker", "", "play to this `DEVICE`: its number, or part of its name")
+	flags.BoolVar(&o.Headphones, "headphones", false, "do not cancel the speaker's echo in the microphone")
+	flags.BoolVar(&o.PushToTalk, "push-to-talk", false, "keep the microphone shut until Enter opens it; Enter shuts it again")
+	flags.BoolVar(&o.Standby, "standby", false, "send nothing until Enter, or a line of standard input, starts a call")
+	flags.StringVar(&o.WakeCommand, "wake-command", "", "with --standby, run this shell `COMMAND`: each line that it prints starts a call")
 	flags.BoolVar(&list, "list-devices", false, "list the microphones and speakers, and exit")
 	return cmd
 }

@@ -163,3 +163,12 @@ func TestALanguageThatTheVoiceLacksCostsNoDownload(t *testing.T) {
 	m.write("rtvoice.yaml", "languages: [fr]")
 	m.run("", "talk", "--in", "turn.wav").exits(1).inOneLine("French (fr)", ".onnx")
 }
+
+func TestFlagsForAMicrophoneAreRefusedWithoutOne(t *testing.T) {
+	m := newMachine(t)
+	m.withServices()
+	for _, flag := range []string{"--headphones", "--push-to-talk", "--standby"} {
+		m.run("", "talk", "--text", flag).exits(1).inOneLine("leave out " + flag)
+	}
+	m.run("", "talk", "--wake-command", "true").exits(1).inOneLine("add --standby")
+}

@@ -16,17 +16,23 @@ type deviceLine struct {
 	speaker    *device.Speaker
 }
 
-func openDevices(microphone, speaker string) (line, error) {
-	m, err := device.OpenMicrophone(microphone)
+func openDevices(o Options) (*deviceLine, error) {
+	m, err := device.OpenMicrophone(o.Microphone)
 	if err != nil {
 		return nil, fmt.Errorf("%w; to type instead, use --text", err)
 	}
-	s, err := device.OpenSpeaker(speaker)
+	s, err := device.OpenSpeaker(o.Speaker)
 	if err != nil {
 		_ = m.Close() // the speaker's fault is the one to report
 		return nil, err
 	}
-	return &deviceLine{m, s}, nil
+	l := &deviceLine{m, s}
+	if !o.Headphones {
+		if err := m.CancelEcho(s); err != nil {
+			return nil, errors.Join(err, l.Close())
+		}
+	}
+	return l, nil
 }
 
 func (l *deviceLine) Formats() (in, out audio.Format) {
@@ -53,10 +59,4 @@ func (l *deviceLine) Mark(id uint64) error {
 
 func (l *deviceLine) Flush() error { return l.speaker.Flush() }
 
-func (l *deviceLine) advice() string {
-	return "Listening. Use headphones: there is no echo cancelling, so the assistant would hear itself. Ctrl-C hangs up."
-}
-
-func (l *deviceLine) close(realtime.EndReason) error {
-	return errors.Join(l.speaker.Close(), l.microphone.Close())
-}
+func (l *deviceLine) Close() error { return errors.Join(l.speaker.Close(), l.microphone.Close()) }

@@ -176,12 +176,16 @@ func (l *fileLine) close(reason realtime.EndReason) error {
 			l.silent = append(l.silent, *l.current)
 		}
 	}
+	unspoken := l.turns
+	if l.current != nil && len(l.current.data) > 0 {
+		unspoken = append([]turn{*l.current}, unspoken...)
+	}
 	switch {
 	case reason == realtime.EndCancelled, reason == realtime.EndFailed:
 	case len(l.silent) > 0:
 		return fmt.Errorf("no speech was detected in %s: check that it holds speech, loud enough and with no long silence first", paths(l.silent))
-	case len(l.turns) > 0:
-		return fmt.Errorf("the call ended before %s could be spoken: raise idle_timeout", paths(l.turns))
+	case len(unspoken) > 0:
+		return cutShort(reason, paths(unspoken)+" could be spoken")
 	}
 	return nil
 }

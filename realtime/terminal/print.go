@@ -12,14 +12,14 @@ import (
 	"github.com/rtvoice/rtvoice/realtime"
 )
 
-// printEvents writes each event as it comes, until they end or a write fails.
-func printEvents(events iter.Seq[realtime.Event], o Options) error {
+// printCall writes each event as it comes, and then what the call spent, unless a write fails.
+func printCall(events iter.Seq[realtime.Event], ended <-chan *realtime.Result, o Options) error {
 	live := isTerminal(o.Stdout)
 	t := &transcript{
 		live:   live,
 		colour: live && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb",
 		keys:   o.hasKeys(),
-		echoed: live && o.Text && isTerminal(o.Stdin),
+		echoed: live && isTerminal(o.Stdin),
 	}
 	for e := range events {
 		var text string
@@ -34,6 +34,11 @@ func printEvents(events iter.Seq[realtime.Event], o Options) error {
 		}
 		if err != nil {
 			return fmt.Errorf("print the call: %w", err)
+		}
+	}
+	if text := spending(<-ended); text != "" && !o.JSON {
+		if _, err := io.WriteString(o.Stdout, text); err != nil {
+			return fmt.Errorf("print the call's cost: %w", err)
 		}
 	}
 	return nil

@@ -67,3 +67,24 @@ func TestLiveSpeechIsShownAsItComes(t *testing.T) {
 		}
 	}
 }
+
+func TestKeysPurposesAndReconnectionsAreNamed(t *testing.T) {
+	for want, events := range map[string][]realtime.Event{
+		"You (keyed): 42": {{Type: realtime.UserSaid, Name: realtime.Keyed, Text: "42"}},
+		"You: spoken":     {{Type: realtime.UserSaid, Name: realtime.Typed, Text: "on the screen already"}, {Type: realtime.UserSaid, Text: "spoken"}},
+		"Assistant (announcement): Closing soon.": {
+			{Type: realtime.AssistantStarted, Name: "announcement"}, {Type: realtime.AssistantText, Text: "Closing soon."},
+		},
+		"reconnected to the voice model: the start of the call was summarised": {{Type: realtime.Reconnected, Status: "summarised"}},
+		"reconnected to the fallback voice model: the connection was lost":     {{Type: realtime.Reconnected, Status: "lost", Name: "fallback"}},
+		"Call ended: transferred": {{Type: realtime.CallEnded, Status: string(realtime.EndTransferred)}},
+	} {
+		tr, got := &transcript{live: true, echoed: true}, ""
+		for _, e := range events {
+			got += tr.render(e)
+		}
+		if strings.Join(strings.Fields(got), " ") != "0.0s "+want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}

@@ -7,39 +7,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"iter"
-	"os"
 	"sync"
 	"time"
-
-	"golang.org/x/term"
 
 	"github.com/rtvoice/rtvoice/realtime"
 	"github.com/rtvoice/rtvoice/subagent"
 )
-
-// Options says how to talk. The zero value uses the default microphone and
-// speaker, which need a build with the tag "device", and prints a transcript.
-type Options struct {
-	// Text takes turns from Stdin, one a line. A terminal's are sent at once. A
-	// pipe's are each sent when the assistant is idle or waits for an answer.
-	Text bool
-	// JSON prints the events as JSON lines, in place of the transcript.
-	JSON bool
-	// In names WAV files, each one turn, which are spoken when a pipe's lines would be.
-	In []string
-	// Out names a WAV file for a call made with In: caller left, assistant right.
-	// It is written however the call ends, and left alone if the call never begins.
-	Out string
-	// Microphone and Speaker choose devices by index, name or part of a name.
-	Microphone, Speaker string
-	// Stdin, Stdout and Stderr default to the process's own. Stdout gets the
-	// transcript or the events, and Stderr advice for the user. If Stdin is a
-	// terminal, lines can be typed beside the microphone.
-	Stdin          io.Reader
-	Stdout, Stderr io.Writer
-}
 
 // line is a realtime.Line that Talk has opened.
 type line interface {
@@ -56,6 +30,9 @@ type line interface {
 // error kept the call from beginning. A call goes on after a model has failed a
 // task or a reply, and Talk returns the last such failure when it ends.
 //
+// With Standby it goes on until ctx ends, a call fails or nothing is left that
+// could wake it, and the Result is that of the last call.
+//
 // A Read of Stdin or a Write to Stdout cannot be interrupted. Talk does not wait
 // for one that is blocked when ctx ends, and leaves its goroutine to finish.
 func Talk(ctx context.Context, agent *realtime.Agent, o Options) (*realtime.Result, error) {
@@ -68,7 +45,16 @@ func Talk(ctx context.Context, agent *realtime.Agent, o Options) (*realtime.Resu
 	if err != nil {
 		return notBegun(ctx, err)
 	}
-	result, err := call(ctx, agent, l, cue, o)
+	return talk(ctx, agent, l, cue, o)
+}
+
+// talk uses a line, and closes it.
+func talk(ctx context.Context, agent *realtime.Agent, l line, cue *cue, o Options) (result *realtime.Result, err error) {
+	if c, ok := l.(*console); ok && o.Standby {
+		result, err = standBy(ctx, agent, c, o)
+	} else {
+		result, err = call(ctx, agent, l, cue, o)
+	}
 
 	reason := realtime.EndFailed
 	if err == nil {
@@ -89,8 +75,10 @@ func call(ctx context.Context, agent *realtime.Agent, l line, cue *cue, o Option
 		return nil, err
 	}
 	defer session.Close()
-	if err := session.Prepare(ctx); err != nil {
-		return notBegun(ctx, err)
+	if !o.Standby { // whose user is speaking already, and should hear of a failure
+		if err := session.Prepare(ctx); err != nil {
+			return notBegun(ctx, err)
+		}
 	}
 	if advice := l.advice(); advice != "" {
 		fmt.Fprintln(o.Stderr, advice)
@@ -101,18 +89,24 @@ func call(ctx context.Context, agent *realtime.Agent, l line, cue *cue, o Option
 	failure := make(chan error, 1)
 	var following sync.WaitGroup
 	defer following.Wait()
-	following.Go(func() { cue.follow(forCue) })
+	if c, ok := l.(*console); ok {
+		c.session = session
+		following.Go(func() { c.follow(forCue, agent.FirmGreeting) })
+	} else {
+		following.Go(func() { cue.follow(forCue) })
+	}
 	following.Go(func() { failure <- lastFailure(forFailure) })
 
 	running, stop := context.WithCancel(ctx)
 	defer stop()
-	printed := make(chan error, 1)
+	printed, ended := make(chan error, 1), make(chan *realtime.Result, 1)
 	go func() {
 		defer stop() // a call that cannot be shown does not go on
-		printed <- printEvents(forPrinter, o)
+		printed <- printCall(forPrinter, ended, o)
 	}()
 
 	result, err := session.Run(running)
+	ended <- result
 	return result, cmp.Or(err, awaitPrinter(ctx, printed), <-failure)
 }
 
@@ -160,51 +154,4 @@ func notBegun(ctx context.Context, err error) (*realtime.Result, error) {
 	default:
 		return nil, err
 	}
-}
-
-func (o Options) withDefaults() Options {
-	if o.Stdin == nil {
-		o.Stdin = os.Stdin
-	}
-	if o.Stdout == nil {
-		o.Stdout = os.Stdout
-	}
-	if o.Stderr == nil {
-		o.Stderr = os.Stderr
-	}
-	return o
-}
-
-func (o Options) check() error {
-	switch files := len(o.In) > 0; {
-	case o.Text && files:
-		return errors.New("--text and --in are two ways to give the same turns: use one")
-	case o.Out != "" && !files:
-		return errors.New("--out records a call made from files: add --in FILE.wav")
-	case (o.Microphone != "" || o.Speaker != "") && (o.Text || files):
-		return errors.New("--text and --in use no sound device: leave out --mic and --speaker")
-	}
-	return nil
-}
-
-func (o Options) open(ctx context.Context, cue *cue) (line, error) {
-	switch {
-	case o.Text:
-		return &textLine{stdin: o.Stdin, typed: isTerminal(o.Stdin), cue: cue}, nil
-	case len(o.In) > 0:
-		return openFiles(ctx, o.In, o.Out, cue)
-	}
-	l, err := openDevices(o.Microphone, o.Speaker)
-	if err == nil && o.hasKeys() {
-		l = &keyboardLine{line: l, stdin: o.Stdin}
-	}
-	return l, err
-}
-
-// hasKeys reports whether the user can answer an approval with 1 or 2.
-func (o Options) hasKeys() bool { return o.Text || len(o.In) == 0 && isTerminal(o.Stdin) }
-
-func isTerminal(stream any) bool {
-	f, ok := stream.(*os.File)
-	return ok && term.IsTerminal(int(f.Fd()))
 }

@@ -228,9 +228,14 @@ func TestJSONIsEveryEventAndNothingElse(t *testing.T) {
 
 func TestOptionsThatConflictAreRefused(t *testing.T) {
 	for want, o := range map[string]Options{
-		"add --in":  {Out: "call.wav"},
-		"use one":   {Text: true, In: []string{"a.wav"}},
-		"leave out": {Text: true, Speaker: "1"},
+		"add --in":                 {Out: "call.wav"},
+		"use one":                  {Text: true, In: []string{"a.wav"}},
+		"leave out --speaker":      {Text: true, Speaker: "1"},
+		"leave out --headphones":   {Text: true, Headphones: true},
+		"leave out --push-to-talk": {In: []string{"a.wav"}, PushToTalk: true},
+		"leave out --standby":      {Text: true, Standby: true},
+		"add --standby":            {WakeCommand: "true"},
+		"two ways to open":         {Standby: true, PushToTalk: true, WakeCommand: "true"},
 	} {
 		if _, err := Talk(t.Context(), nil, o); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)

@@ -24,23 +24,35 @@ type textLine struct {
 	stdin io.Reader
 	typed bool // by a person, who may interrupt
 	cue   *cue
-	err   error // why the input ended early; for Listen and then close
+
+	// These are for Listen and then close.
+	err    error // why the input ended early
+	unsent int   // the number of a line whose turn never came
+}
+
+// typedLine is a line of input, numbered from 1 and with no space at its ends.
+type typedLine struct {
+	number int
+	text   string
 }
 
 func (l *textLine) Formats() (in, out audio.Format) { return audio.Format{}, audio.Format{} }
 
 // Listen lets the turns before a bad line run their course, and hangs up there.
 func (l *textLine) Listen(ctx context.Context, to realtime.Input) error {
-	turns, ended := make(chan string), make(chan error, 1)
-	go func() { ended <- readTurns(ctx, l.stdin, turns) }()
+	lines, ended := make(chan typedLine), make(chan error, 1)
+	go func() {
+		ended <- readLines(l.stdin, func(line typedLine) bool { return line.text == "" || send(ctx, lines, line) })
+	}()
 
 	for sent := 0; ; sent++ {
 		select {
-		case text := <-turns:
+		case line := <-lines:
 			if !l.typed && !l.cue.await(ctx, sent) {
+				l.unsent = line.number
 				return nil
 			}
-			to.Text(text)
+			to.Text(line.text)
 		case l.err = <-ended:
 			l.cue.await(ctx, sent)
 			return nil
@@ -50,8 +62,18 @@ func (l *textLine) Listen(ctx context.Context, to realtime.Input) error {
 	}
 }
 
-// readTurns sends each line that is not blank.
-func readTurns(ctx context.Context, stdin io.Reader, turns chan<- string) error {
+// send returns false if ctx ends first.
+func send[T any](ctx context.Context, to chan<- T, v T) bool {
+	select {
+	case to <- v:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+// readLines yields each line until yield returns false.
+func readLines(stdin io.Reader, yield func(typedLine) bool) error {
 	// The decoder waits for three bytes, which would hold up a first line of "4".
 	r := bufio.NewReader(stdin)
 	first, err := r.Peek(1)
@@ -70,12 +92,7 @@ func readTurns(ctx context.Context, stdin io.Reader, turns chan<- string) error 
 		if !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
 			return fmt.Errorf("line %d of the input is not UTF-8 text: save it as UTF-8", n)
 		}
-		if text == "" {
-			continue
-		}
-		select {
-		case turns <- text:
-		case <-ctx.Done():
+		if !yield(typedLine{n, text}) {
 			return nil
 		}
 	}
@@ -105,4 +122,9 @@ func (l *textLine) advice() string {
 	return "Type a message and press Enter. Ctrl-C hangs up."
 }
 
-func (l *textLine) close(realtime.EndReason) error { return l.err }
+func (l *textLine) close(reason realtime.EndReason) error {
+	if l.unsent > 0 {
+		return cutShort(reason, fmt.Sprintf("line %d of the input could be sent", l.unsent))
+	}
+	return l.err
+}

@@ -1,6 +1,7 @@
 package terminal
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -26,12 +27,13 @@ const (
 type transcript struct {
 	live   bool // speech is shown as it comes, and not as a whole line at its end
 	colour bool
-	echoed bool // the terminal has shown what the user typed
+	echoed bool // the terminal shows what the user types
 	keys   bool // the user can type
 
 	b       strings.Builder
 	now     time.Duration
 	tasks   map[string]taskLabel // by id
+	purpose string               // of the speech that is playing
 	open    bool                 // the last line is speech that may go on
 	timings []string             // that wait for it to end
 }
@@ -42,11 +44,10 @@ func (t *transcript) render(e realtime.Event) string {
 	t.now = e.Time
 	switch e.Type {
 	case realtime.UserSaid, realtime.Keypad:
-		if t.echoed {
-			t.endSpeech()
-		} else {
-			t.line(asUser, "You:", e.Text)
-		}
+		t.user(e)
+	case realtime.AssistantStarted:
+		t.endSpeech()
+		t.purpose = e.Name
 	case realtime.AssistantText:
 		if t.live {
 			t.speak(e.Text)
@@ -65,15 +66,49 @@ func (t *transcript) render(e realtime.Event) string {
 			t.line(asProblem, t.who(e)+"Problem:", e.Text)
 		}
 	case realtime.Reconnected:
-		t.line(asDetail, "  reconnected to the voice model", "")
+		t.reconnected(e)
 	case realtime.EventsDropped:
 		t.line(asProblem, "Problem:", fmt.Sprintf("%d events are missing here, as the output was read too slowly", e.Count))
 	case realtime.CallEnded:
-		t.line(asDetail, "Call ended: "+strings.ReplaceAll(e.Status, "_", " "), "")
+		t.line(asDetail, "Call ended: "+cmp.Or(endings[realtime.EndReason(e.Status)], e.Status), "")
 	default:
 		t.work(e)
 	}
 	return t.b.String()
+}
+
+// user shows a turn. The only keys that a terminal has are a yes and a no, which
+// are no part of one.
+func (t *transcript) user(e realtime.Event) {
+	switch {
+	case t.echoed && (e.Name == realtime.Typed || e.Type == realtime.Keypad):
+		t.endSpeech()
+	case e.Name == realtime.Keyed:
+		t.line(asUser, "You (keyed):", e.Text)
+	default:
+		t.line(asUser, "You:", e.Text)
+	}
+}
+
+// assistant labels speech, with its purpose if the conversation does not show that.
+func assistant(purpose string) string {
+	switch purpose {
+	case "notice", "announcement", "idle_prompt", "farewell":
+		return "Assistant (" + strings.ReplaceAll(purpose, "_", " ") + "):"
+	}
+	return "Assistant:"
+}
+
+var reconnections = map[string]string{
+	"lost":       "the connection was lost",
+	"expiring":   "the connection was about to expire",
+	"summarised": "the start of the call was summarised",
+	"tools":      "the tools have changed",
+}
+
+func (t *transcript) reconnected(e realtime.Event) {
+	model := strings.TrimSpace(e.Name + " voice model")
+	t.line(asDetail, "  reconnected to the "+model+":", cmp.Or(reconnections[e.Status], e.Status))
 }
 
 func (t *transcript) speak(piece string) {
@@ -82,7 +117,7 @@ func (t *transcript) speak(piece string) {
 		if piece = strings.TrimLeft(piece, " "); piece == "" {
 			return
 		}
-		t.b.WriteString(t.format(asAssistant, "Assistant:", "") + " ")
+		t.b.WriteString(t.format(asAssistant, assistant(t.purpose), "") + " ")
 		t.open = true
 	}
 	t.b.WriteString(piece)
@@ -91,7 +126,7 @@ func (t *transcript) speak(piece string) {
 func (t *transcript) said(e realtime.Event) {
 	t.endSpeech()
 	if !t.live && e.Text != "" {
-		t.line(asAssistant, "Assistant:", e.Text)
+		t.line(asAssistant, assistant(e.Name), e.Text)
 	}
 	switch {
 	case e.Status != "interrupted":

@@ -2,7 +2,6 @@ package terminal
 
 import (
 	"errors"
-	"io"
 	"slices"
 	"strings"
 	"testing"
@@ -24,28 +23,6 @@ func TestAPipedKeyAnswersAnApprovalAndCountsAsATurn(t *testing.T) {
 				"You have table 7.", "You: thanks", "Call ended: hang up")
 		})
 	}
-}
-
-// spoken is a scripted caller in place of the devices.
-type spoken struct{ *realtimetest.Caller }
-
-func (spoken) advice() string                 { return "" }
-func (spoken) close(realtime.EndReason) error { return nil }
-
-func TestAnApprovalIsKeyedBesideTheMicrophone(t *testing.T) {
-	onVirtualClock(t, func(t *testing.T, r *rig) {
-		r.withBooking(true)
-		r.server.Script(realtimetest.Transcript{Text: "book a table"})
-		stdin, keyboard := io.Pipe()
-		caller := &realtimetest.Caller{In: fileFormat, Out: fileFormat}
-		caller.Speak(time.Second)
-		time.AfterFunc(8*time.Second, func() { _, _ = io.WriteString(keyboard, "four\n") })
-		time.AfterFunc(15*time.Second, func() { _, _ = io.WriteString(keyboard, "1\n"); keyboard.Close() })
-		time.AfterFunc(25*time.Second, caller.HangUp)
-		_, err := call(t.Context(), r.agent, &keyboardLine{line: spoken{caller}, stdin: stdin}, newCue(false), Options{Stdout: &r.stdout})
-		must(t, err)
-		expectInOrder(t, r.stdout.String(), "You: book a table", "You: 1", "book success", "You have table 7.", "25.0s Call ended")
-	})
 }
 
 func TestChildrenAreIndentedAndTheirFailuresAreNotTheCalls(t *testing.T) {

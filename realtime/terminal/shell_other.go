@@ -1,0 +1,7 @@
+//go:build !windows
+
+package terminal
+
+import "os/exec"
+
+func shell(command string) *exec.Cmd { return exec.Command("/bin/sh", "-c", command) }
