@@ -87,9 +87,9 @@ func authenticator(judge func(*http.Request) (Caller, error)) func(*http.Request
 func (s *Server) Ready(ctx context.Context) error { return s.host.Prepared(ctx) }
 
 // Shutdown drains the server: it refuses new calls, and waits for the rest to
-// end. If ctx ends first it hangs up on them, waits only for writes in flight,
-// and returns ctx's error. Keep serving HTTP until it returns, since a phone
-// call that has been answered, or is being transferred, still has webhooks and streams to come.
+// end. If ctx ends first it ends them, waits only for writes in flight and for
+// carriers to ask what comes next, and returns ctx's error. Keep serving HTTP until
+// it returns, since a phone call still has webhooks and streams to come.
 func (s *Server) Shutdown(ctx context.Context) error {
 	err := s.host.Shutdown(ctx)
 	for _, release := range s.closers {

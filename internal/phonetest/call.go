@@ -133,28 +133,30 @@ func (c *Call) fetch(address string, more url.Values) error {
 		return fmt.Errorf("%w: %s", err, body)
 	}
 	c.form.Set("CallStatus", "in-progress")
+	return c.obey(doc, body)
+}
+
+func (c *Call) obey(doc element, body []byte) error {
+	present := func() bool { return c.life.Err() == nil }
 	for _, verb := range doc.Children {
-		if c.life.Err() != nil {
-			break
-		}
-		switch verb.XMLName.Local {
-		case "Connect":
-			err = c.connect(body)
-		case "Dial":
-			outcome, err := c.dial(verb)
-			// Telnyx's documents do not promise the action after a hang-up, so here it sends none.
-			if action := verb.attr("action"); err == nil && action != "" && (c.life.Err() == nil || c.carrier.Name == Twilio) {
-				return c.fetch(action, outcome)
-			} else if err != nil {
+		switch name := verb.XMLName.Local; {
+		case name == "Hangup" || !present():
+			return nil
+		case name == "Redirect":
+			return c.fetch(verb.Text, nil)
+		case name == "Connect":
+			if err := c.connect(body); err != nil {
 				return err
 			}
-		case "Redirect":
-			return c.fetch(verb.Text, nil)
-		case "Hangup":
-			return nil
-		}
-		if err != nil {
-			return err
+		default:
+			outcome, err := c.dial(verb)
+			if err != nil {
+				return err
+			}
+			// That the action follows a hang-up is unconfirmed, so one carrier sends it and the other does not.
+			if action := verb.attr("action"); action != "" && (present() || c.carrier.Name == Twilio) {
+				return c.fetch(action, outcome)
+			}
 		}
 	}
 	return nil

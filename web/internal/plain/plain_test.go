@@ -286,3 +286,20 @@ func TestBadInputIsNamedAndEndsTheCall(t *testing.T) {
 		})
 	}
 }
+
+func TestTheAssistantEndsACallCleanlyAfterItsGoodbye(t *testing.T) {
+	withServer(t, func(s *server) {
+		s.voice.Reply = func(rt.Request) rt.Reply {
+			return rt.Reply{Text: "Farewell.", Audio: 4 * time.Second, Calls: []tools.Call{{Name: "end_call"}}}
+		}
+		c := s.call("?encoding=mulaw")
+		c.send(`{"type":"text","text":"bye"}`)
+		c.await("assistant_started")
+		began := time.Now()
+		ended := c.await("call_ended")
+		c.wantClose(websocket.CloseNormalClosure)
+		if took := time.Since(began); ended.Status != "ended" || c.audio != 4*8000 || took < 4*time.Second || took > 5*time.Second {
+			t.Errorf("got %s after %v and %d bytes", ended.raw, took, c.audio)
+		}
+	})
+}
