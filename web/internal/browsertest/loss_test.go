@@ -1,14 +1,8 @@
 package browsertest
 
 import (
-	"bytes"
 	"encoding/base64"
-	"math/rand/v2"
-	"net"
-	"net/netip"
 	"strings"
-	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -18,75 +12,7 @@ import (
 	"github.com/rtvoice/rtvoice/realtime/local"
 	"github.com/rtvoice/rtvoice/realtime/realtimetest"
 	"github.com/rtvoice/rtvoice/subagent/llm"
-	"github.com/rtvoice/rtvoice/web"
 )
-
-const (
-	relayIP   = "127.0.0.2"
-	relayLoss = 0.05
-	// relayJitter is how far a packet moves, either way, from its mean delay.
-	relayJitter = 40 * time.Millisecond
-)
-
-// direction is one way through a relay. It counts only RTP and RTCP.
-type direction struct {
-	random        *rand.Rand
-	seen, dropped atomic.Int32
-}
-
-// relay is a bad path between one browser and the same port on 127.0.0.1.
-type relay struct {
-	port     uint16
-	up, down direction
-}
-
-func newRelay(t *testing.T) *relay {
-	conn, err := net.ListenUDP("udp4", &net.UDPAddr{IP: net.ParseIP(relayIP)})
-	if err != nil {
-		t.Fatal(err)
-	}
-	r := &relay{port: conn.LocalAddr().(*net.UDPAddr).AddrPort().Port()}
-	r.up.random, r.down.random = rand.New(rand.NewPCG(1, 1)), rand.New(rand.NewPCG(1, 2))
-	var running sync.WaitGroup
-	running.Go(func() { r.forward(conn) })
-	t.Cleanup(func() {
-		conn.Close()
-		running.Wait()
-	})
-	return r
-}
-
-func (r *relay) forward(conn *net.UDPConn) {
-	var delayed sync.WaitGroup
-	defer delayed.Wait()
-	server := netip.AddrPortFrom(netip.MustParseAddr("127.0.0.1"), r.port)
-	var browser netip.AddrPort
-	buffer := make([]byte, 1<<16)
-	for {
-		n, from, err := conn.ReadFromUDPAddrPort(buffer)
-		if err != nil {
-			return
-		}
-		way, to := &r.down, browser
-		if from != server {
-			way, to, browser = &r.up, server, from
-		}
-		lost, delay := way.random.Float64() < relayLoss, time.Duration(way.random.Int64N(int64(2*relayJitter)))
-		if buffer[0]>>6 == 2 { // RTP's version
-			way.seen.Add(1)
-			if lost {
-				way.dropped.Add(1)
-			}
-		}
-		if !lost {
-			packet := bytes.Clone(buffer[:n])
-			delayed.Go(func() {
-				time.Sleep(delay)
-				_, _ = conn.WriteToUDPAddrPort(packet, to) // fails once the test is over
-			})
-		}
-	}
-}
 
 // recordSpeaker records the next call's remote track, as it leaves the jitter buffer.
 // The page's played() then stops, and returns 16 kHz PCM in base64.
@@ -130,7 +56,7 @@ func TestSpeechIsUnderstoodBothWaysOverALossyPath(t *testing.T) {
 	t.Cleanup(func() { model.Close() })
 	path := newRelay(t)
 	agent := &realtime.Agent{Model: model, Greeting: greeting}
-	server := newServer(t, agent, web.Options{WebRTC: web.WebRTC{UDPPort: int(path.port), AdvertiseIP: relayIP}})
+	server := newServer(t, agent, path.options())
 	b.open(listen(t, server)) // while the models load
 	clip := speechtest.Say(t, wish)
 	if err := server.Ready(t.Context()); err != nil {

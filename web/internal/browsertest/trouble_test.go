@@ -1,15 +1,7 @@
 package browsertest
 
 import (
-	"fmt"
-	"net"
-	"net/http"
-	"net/http/httptest"
-	"regexp"
-	"strconv"
 	"strings"
-	"sync"
-	"sync/atomic"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -67,75 +59,13 @@ func TestAServerThatCannotTakeTheCallSaysWhy(t *testing.T) {
 
 func TestAudioThatCannotConnectIsExplained(t *testing.T) {
 	t.Parallel()
-	url, cut := behindFirewall(t)
-	cut()
+	_, agent := parrot(t)
+	path := newRelay(t)
+	path.cut()
+	url := listen(t, newServer(t, agent, path.options()))
 	b := chromium(t)
 	b.open(url)
 	b.click("#call")
 	b.see("#notice", "UDP port")
 	b.see("#call", "Start call")
-}
-
-func TestALostConnectionIsExplained(t *testing.T) {
-	t.Parallel()
-	url, cut := behindFirewall(t)
-	b := chromium(t)
-	b.open(url)
-	b.enter("#message", "Hello.")
-	b.see(".assistant .words", "You said: Hello.")
-	cut()
-	b.see("#status", "Reconnecting")
-	b.see("#notice", "The connection was lost")
-	b.see(".assistant .words", "You said: Hello.")
-}
-
-var candidatePort = regexp.MustCompile(`127\.0\.0\.1 (\d+) typ host`)
-
-// behindFirewall serves an assistant whose one caller's UDP goes through a relay.
-// After cut, the relay drops everything without a word.
-func behindFirewall(t *testing.T) (url string, cut func()) {
-	_, agent := parrot(t)
-	server := newServer(t, agent, web.Options{})
-	relay, err := net.ListenUDP("udp4", &net.UDPAddr{IP: net.IPv4(127, 0, 0, 1)})
-	if err != nil {
-		t.Fatal(err)
-	}
-	var running sync.WaitGroup
-	t.Cleanup(func() {
-		relay.Close()
-		running.Wait()
-	})
-	var dropping atomic.Bool
-	forward := func(serverPort int) {
-		var browser *net.UDPAddr
-		for packet := make([]byte, 2048); ; {
-			n, from, err := relay.ReadFromUDP(packet)
-			if err != nil {
-				return
-			}
-			to := browser
-			if from.Port != serverPort {
-				browser, to = from, &net.UDPAddr{IP: net.IPv4(127, 0, 0, 1), Port: serverPort}
-			}
-			if !dropping.Load() {
-				_, _ = relay.WriteToUDP(packet[:n], to) // UDP may lose it
-			}
-		}
-	}
-	return listen(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.Method != http.MethodPost {
-			server.ServeHTTP(w, r)
-			return
-		}
-		sdp := httptest.NewRecorder()
-		server.ServeHTTP(sdp, r)
-		found := candidatePort.FindStringSubmatch(sdp.Body.String())
-		if found == nil {
-			t.Errorf("the answer has no candidate: %s", sdp.Body)
-			return
-		}
-		port, _ := strconv.Atoi(found[1])
-		running.Go(func() { forward(port) })
-		_, _ = w.Write(candidatePort.ReplaceAll(sdp.Body.Bytes(), fmt.Appendf(nil, "127.0.0.1 %d typ host", relay.LocalAddr().(*net.UDPAddr).Port)))
-	})), func() { dropping.Store(true) }
 }

@@ -73,6 +73,8 @@ func (p *peer) onMessage(raw webrtc.DataChannelMessage) {
 	var m struct {
 		Type string `json:"type"`
 		Text string `json:"text"`
+		// Number counts typed turns, for a client that sends its last ones again on rejoining.
+		Number uint64 `json:"n"`
 	}
 	err := json.Unmarshal(raw.Data, &m)
 	switch {
@@ -88,7 +90,11 @@ func (p *peer) onMessage(raw webrtc.DataChannelMessage) {
 	case err != nil:
 		p.end(errMessage)
 	case m.Type == "text":
-		p.queue(func(to realtime.Input) { to.Text(m.Text) })
+		p.queue(func(to realtime.Input) {
+			if p.call.isNew(m.Number) {
+				to.Text(m.Text)
+			}
+		})
 	}
 }
 

@@ -84,8 +84,12 @@ func newServer(t *testing.T, o web.Options, with ...tools.Tool) *server {
 		}
 		return realtimetest.Reply{Text: cmp.Or(r.Say, "You said: "+r.Last().Text), Audio: 300 * time.Millisecond}
 	}}
-	o.Token, o.WebRTC.ListenIP, o.Logger = serverToken, "127.0.0.1", slog.New(slog.DiscardHandler)
-	s := &server{must(web.NewServer(newAgent(model, with...), o)), t, model}
+	return serve(t, model, newAgent(model, with...), o)
+}
+
+func serve(t *testing.T, model *realtimetest.Server, agent *realtime.Agent, o web.Options) *server {
+	o.Token, o.WebRTC.ListenIP, o.Logger = serverToken, "127.0.0.1", cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
+	s := &server{must(web.NewServer(agent, o)), t, model}
 	t.Cleanup(func() {
 		ctx, cancel := context.WithCancel(context.Background())
 		cancel()
@@ -166,6 +170,7 @@ func (s *socket) ReadFrom(p []byte) (int, net.Addr, error) {
 type message struct {
 	Type, Text, Name, Status, Code string
 	Truncated                      bool
+	Seq                            uint64
 }
 
 // client plays the browser.
@@ -179,11 +184,13 @@ type client struct {
 	header  rtp.Header
 	offer   string
 
-	loud    atomic.Int32 // packets heard that were not quiet
-	closed  atomic.Bool  // the channel
-	reading sync.Mutex   // held to stop the channel being read
-	mu      sync.Mutex
-	got     []message
+	loud       atomic.Int32 // packets heard that were not quiet
+	closed     atomic.Bool  // the channel
+	reading    sync.Mutex   // held to stop the channel being read
+	mu         sync.Mutex
+	got        []message
+	all        []message // await forgets none of these
+	credential string
 }
 
 type clientOptions struct {
@@ -238,7 +245,7 @@ func (c *client) record(raw webrtc.DataChannelMessage) {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.got = append(c.got, m)
+	c.got, c.all = append(c.got, m), append(c.all, m)
 }
 
 func (c *client) listen(track *webrtc.TrackRemote, _ *webrtc.RTPReceiver) {

@@ -11,21 +11,21 @@ import (
 	"github.com/pion/webrtc/v4"
 	"golang.org/x/time/rate"
 
-	"github.com/rtvoice/rtvoice/audio"
 	"github.com/rtvoice/rtvoice/realtime"
-	"github.com/rtvoice/rtvoice/web/internal/host"
-	"github.com/rtvoice/rtvoice/web/internal/opus"
 )
 
-// peer is one caller's connection, and their [realtime.Line]. pion's callbacks
-// only hand things over or end the call; serve owns the rest.
+// peer is one connection of a call. pion's callbacks only hand things over or end
+// it; serve owns the rest.
 type peer struct {
 	sender
-	call  *host.Call
-	conn  *webrtc.PeerConnection
-	voice *webrtc.TrackLocalStaticRTP
+	call      *call
+	conn      *webrtc.PeerConnection
+	voice     *webrtc.TrackLocalStaticRTP
+	line      atomic.Pointer[line]
+	listening sync.Mutex // held by the line that reads the microphone
 
-	// life ends when the call should. A cause that is a Refusal is told to the peer.
+	// life ends when the call should or, with the cause ErrLineLost, go on without
+	// this peer. A cause that is a Refusal is told to the peer.
 	life context.Context
 	end  context.CancelCauseFunc
 	// link ends when nothing more can reach the peer, and life with it.
@@ -41,43 +41,61 @@ type peer struct {
 	turns      chan func(realtime.Input) // typed turns and answers, in order
 }
 
-func newPeer(call *host.Call) *peer {
+func newPeer(c *call) *peer {
 	p := &peer{
-		call: call, opened: make(chan struct{}), drained: make(chan struct{}, 1),
+		call: c, opened: make(chan struct{}), drained: make(chan struct{}, 1),
 		microphone: make(chan *webrtc.TrackRemote, 1), turns: make(chan func(realtime.Input), turnQueue),
 		messages: rate.NewLimiter(messageRate, messageBurst),
 	}
 	p.link, p.cut = context.WithCancel(context.Background())
 	p.life, p.end = context.WithCancelCause(p.link)
+	p.newLine()
 	return p
 }
 
-// serve holds the call. It begins only when the peer can hear the greeting, so an
-// offer that goes no further costs no model connection.
+// connected waits for the channel to open.
+func (p *peer) connected() bool {
+	select {
+	case <-p.opened:
+		return true
+	case <-p.call.Context().Done():
+	case <-p.life.Done():
+		p.call.Log.Info("the peer left or failed before it had connected", "cause", context.Cause(p.life))
+	case <-time.After(linkTimeout):
+		p.call.Log.Warn("the peer did not connect: check that it can reach the UDP port, and opens the events channel")
+	}
+	return false
+}
+
+// serve sends the peer its audio until the link ends.
 func (p *peer) serve() {
 	var sending sync.WaitGroup
 	defer p.call.Recover()
-	defer p.close()
 	defer sending.Wait()
 	defer p.cut()
-	select {
-	case <-p.opened:
-	case <-p.call.Context().Done():
-		return
-	case <-p.life.Done():
-		p.call.Log.Info("the peer left or failed before it had connected", "cause", context.Cause(p.life))
-		return
-	case <-time.After(linkTimeout):
-		p.call.Log.Warn("the peer did not connect: check that it can reach the UDP port, and opens the events channel")
-		return
-	}
+	path := newPath(p)
 	sending.Go(func() {
 		p.guard(func() error {
-			// A packet that cannot be written is lost like any other. The link's state says when to give up.
-			return p.run(p.link, func(packet *rtp.Packet) { _ = p.voice.WriteRTP(packet) })
+			return p.run(p.link, func(packet *rtp.Packet) {
+				if !p.call.rejoinable || path.check() {
+					_ = p.voice.WriteRTP(packet) // one that cannot be written is lost like any other
+				}
+			})
 		})
 	})
-	p.part(p.call.Run(p, p.send))
+	for {
+		select {
+		case <-path.back:
+			if p.line.Load().lost.Err() != nil && p.call.returns.Allow() {
+				p.call.restore(p)
+			}
+		case <-p.link.Done():
+			if !errors.Is(context.Cause(p.life), realtime.ErrLineLost) {
+				p.call.restore(p) // a hang-up reaches the session only through a line
+			}
+			return
+		}
+	}
 }
 
 // guard runs one direction of the audio, without which the call cannot go on.
@@ -93,15 +111,25 @@ func (p *peer) guard(work func() error) {
 }
 
 func (p *peer) close() {
-	defer p.call.Close()
+	defer p.call.Recover()
 	p.cut()
 	if p.conn != nil {
 		_ = p.conn.GracefulClose() // it waits for pion's goroutines, and fails only at telling a peer that has gone
 	}
 }
 
+// abandon ends the link, and not the call.
+func (p *peer) abandon() {
+	p.end(realtime.ErrLineLost)
+	p.cut()
+}
+
+// onState takes a close for a hang-up: only the client, or we, can cause one.
 func (p *peer) onState(state webrtc.PeerConnectionState) {
-	if state == webrtc.PeerConnectionStateFailed || state == webrtc.PeerConnectionStateClosed {
+	switch {
+	case state == webrtc.PeerConnectionStateFailed && p.call.rejoinable:
+		p.abandon()
+	case state == webrtc.PeerConnectionStateFailed || state == webrtc.PeerConnectionStateClosed:
 		p.cut()
 	}
 }
@@ -111,45 +139,4 @@ func (p *peer) onTrack(track *webrtc.TrackRemote, _ *webrtc.RTPReceiver) {
 	case p.microphone <- track:
 	default:
 	}
-}
-
-func (p *peer) Formats() (in, out audio.Format) { return opus.Format, opus.Format }
-
-func (p *peer) Listen(ctx context.Context, to realtime.Input) error {
-	p.reportTo(to.Played)
-	defer p.reportTo(nil)
-	var hearing sync.WaitGroup
-	defer hearing.Wait()
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	hearing.Go(func() { p.guard(func() error { return p.hear(ctx, to.Audio) }) })
-	for {
-		select {
-		case turn := <-p.turns:
-			turn(to)
-		case <-ctx.Done():
-			return nil
-		case <-p.life.Done():
-			if cause := context.Cause(p.life); !errors.Is(cause, context.Canceled) {
-				return cause
-			}
-			return nil
-		}
-	}
-}
-
-// hear reads the microphone, if there is one, until ctx or the track ends.
-func (p *peer) hear(ctx context.Context, emit func(audio.Frame)) error {
-	var track *webrtc.TrackRemote
-	select {
-	case track = <-p.microphone:
-	case <-ctx.Done():
-		return nil
-	}
-	decoder, err := opus.NewDecoder()
-	if err != nil {
-		return err
-	}
-	(&receiver{decoder: decoder, emit: emit}).readFrom(ctx, track)
-	return nil
 }

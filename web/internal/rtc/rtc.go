@@ -4,8 +4,12 @@ package rtc
 
 import (
 	"cmp"
+	"crypto/rand"
 	"io"
 	"net/http"
+	"sync"
+
+	"golang.org/x/time/rate"
 
 	"github.com/rtvoice/rtvoice/web/internal/host"
 )
@@ -15,6 +19,8 @@ type Transport struct {
 	host    *host.Host
 	port    *port
 	servers []ICEServer
+	id      string
+	calls   sync.Map // those that can be rejoined, by id
 }
 
 // New opens the port.
@@ -27,7 +33,7 @@ func New(h *host.Host, c Config) (*Transport, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Transport{h, port, append([]ICEServer{}, c.ICEServers...)}, nil
+	return &Transport{host: h, port: port, servers: append([]ICEServer{}, c.ICEServers...), id: rand.Text()}, nil
 }
 
 // Close closes the port, once the host has shut down.
@@ -44,40 +50,64 @@ func (t *Transport) ServeConfig(w http.ResponseWriter, r *http.Request) {
 	}{t.servers})
 }
 
-// ServeOffer answers an offer. The call outlives the request.
+// answer has a credential if the call can be rejoined.
+type answer struct{ sdp, credential string }
+
+// ServeOffer answers an offer, for a new call or a running one. The call outlives the request.
 func (t *Transport) ServeOffer(w http.ResponseWriter, r *http.Request) {
+	var a answer
 	offer, isJSON, err := readOffer(r)
-	if err != nil { // it spends no token, and a stranger learns nothing from it
-		t.host.Refuse(w, cmp.Or(t.host.Check(r, host.Bearer(r)), err))
+	switch credential, rejoins := credentialOf(r); {
+	case err == nil && rejoins:
+		a, err = t.rejoin(r, credential, offer)
+	case err == nil:
+		a, err = t.start(r, offer)
+	case !rejoins: // it spends no token, and a stranger learns nothing from it
+		err = cmp.Or(t.host.Check(r, host.Bearer(r)), err)
+	}
+	if err != nil {
+		t.host.Refuse(w, err)
 		return
 	}
-	answer, err := t.start(r, offer)
-	switch {
-	case err != nil:
-		t.host.Refuse(w, err)
-	case isJSON:
-		host.WriteJSON(w, http.StatusOK, description{"answer", answer})
-	default:
-		w.Header().Set("Content-Type", sdpType)
-		w.Header().Set("Cache-Control", "no-store")
-		_, _ = io.WriteString(w, answer) // a client that has gone never connects, and its call lapses
+	if a.credential != "" {
+		w.Header().Set(credentialHeader, a.credential)
+		w.Header().Set("Access-Control-Expose-Headers", credentialHeader)
 	}
+	if isJSON {
+		host.WriteJSON(w, http.StatusOK, description{"answer", a.sdp})
+		return
+	}
+	w.Header().Set("Content-Type", sdpType)
+	w.Header().Set("Cache-Control", "no-store")
+	_, _ = io.WriteString(w, a.sdp) // a client that has gone never connects, and its peer lapses
 }
 
-func (t *Transport) start(r *http.Request, offer string) (answer string, err error) {
-	call, err := t.host.Admit(r, host.Bearer(r), "rtc")
+func (t *Transport) start(r *http.Request, offer string) (a answer, err error) {
+	place, err := t.host.Admit(r, host.Bearer(r), "rtc")
 	if err != nil {
-		return "", err
+		return answer{}, err
 	}
-	p := newPeer(call)
+	c := &call{Call: place, rejoinable: r.URL.Query().Has("rejoinable")}
+	p := newPeer(c)
+	c.current = p
 	defer func() { // on a panic too
-		if answer == "" {
+		if a.sdp == "" {
+			defer place.Close()
 			p.close()
 		}
 	}()
-	if answer, err = p.answer(r.Context(), t.port, offer); err != nil {
-		return "", err
+	if a.sdp, err = p.answer(r.Context(), t.port, offer); err != nil {
+		return answer{}, err
 	}
-	go p.serve() // the host's Shutdown waits for it, through call
-	return answer, nil
+	if c.rejoinable {
+		c.secret, c.next, c.returns = rand.Text(), rand.Text(), rate.NewLimiter(rate.Every(returnEvery), returnBurst)
+		a.credential = t.credential(c, c.secret)
+		t.calls.Store(c.ID, c)
+	}
+	go func() { // the host's Shutdown waits for it, through place
+		defer place.Close()
+		defer t.calls.Delete(c.ID)
+		c.hold(p)
+	}()
+	return a, nil
 }

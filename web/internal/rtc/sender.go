@@ -39,7 +39,9 @@ type sender struct {
 	// These belong to run.
 	encoder *opus.Encoder
 	tail    int
-	frame   [opus.FrameBytes]byte
+	// unanswered keeps the marks back. write may set it.
+	unanswered bool
+	frame      [opus.FrameBytes]byte
 }
 
 type mark struct {
@@ -117,7 +119,9 @@ func (s *sender) run(ctx context.Context, write func(*rtp.Packet)) error {
 		write(p)
 		p.SequenceNumber++
 		p.Marker = false
-		s.returnMarks()
+		if !s.unanswered {
+			s.returnMarks()
+		}
 	}
 }
 

@@ -46,13 +46,15 @@ func payloadTool(count, size int) tools.Tool {
 
 // These share one test so as to wait out the link's timeout together.
 func TestLinkTroubleLeavesNothingBehind(t *testing.T) {
-	busy := newServer(t, web.Options{CallRate: 1000, MaxCalls: *aborts + 1})
+	busy := newServer(t, web.Options{CallRate: 1000, MaxCalls: *aborts + 10})
 	busy.greeted(clientOptions{}).close() // whatever is opened once is open now
 	eventually(t, "the first call to end", func() bool { return !busy.model.Sessions()[0].Open })
 	goroutines, files := goleak.IgnoreCurrent(), descriptors()
 
 	sideBySide(t, map[string]func(*testing.T){
-		"calls are aborted at random stages": func(t *testing.T) { abortCalls(t, busy) },
+		"calls are aborted at random stages":        func(t *testing.T) { abortCalls(t, busy) },
+		"calls are aborted while they are rejoined": func(t *testing.T) { abortRejoins(t, busy) },
+		"nobody comes back":                         nobodyComesBack,
 		"a bare offer lapses without a model connection": func(t *testing.T) {
 			s := newServer(t, web.Options{})
 			if w := s.post(serverToken, newClient(t, clientOptions{}).offer); w.Code != http.StatusOK {

@@ -47,6 +47,12 @@ export function show(event) {
       first.row.scrollIntoView({ block: "nearest" });
       announce("Yes and No buttons are under Tasks.");
       break;
+    case "line": // the question will be asked afresh
+      if (first && event.status === "lost") first.yes.disabled = first.no.disabled = true;
+      break;
+    case "connection":
+      for (const choice of open.values()) if (choice) choice.row.inert = event.status === "reconnecting";
+      break;
     case "question_closed":
       close(event.id);
       break;

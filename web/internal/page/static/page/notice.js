@@ -17,7 +17,7 @@ const ADVICE = {
   full: ["Every line is busy", "The server has as many calls as it allows. Try again in a moment."],
   unreachable: ["The server does not answer", "Check your connection, and that the server is running. This page keeps trying."],
   ice_failed: ["The audio could not connect", "The server answered, but its UDP port cannot be reached from here. Try another network. If the server is yours, open that port in its firewall or container, and have it advertise its public address."],
-  connection_lost: ["The connection was lost", "Check your network, and start a new call. Work that had begun may still have finished, so check before you ask for it again."],
+  connection_lost: ["The call was lost", "The connection broke, and the call could not be rejoined. Check your network, and start a new call. Work that had begun may still have finished, so check before you ask for it again."],
   unauthorized: ["A token is needed", "Paste the one that you were given, or open the link that carries it."],
   token_refused: ["That token was not accepted", "It is wrong, has expired or has been used: a call token starts only one call. Paste a new one, or open a new link."],
   too_large: ["That message is too long", "Shorten it to 16 KiB, about 2,500 words, and send it again."],

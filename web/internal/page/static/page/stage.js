@@ -14,7 +14,7 @@ const WORDING = {
   connecting: ["Connecting", "Allow the microphone if you are asked."],
   ending: ["Hanging up", ""],
   ended: ["Call ended", "Start another whenever you like."],
-  unstable: ["Reconnecting", "The network has gone quiet."],
+  reconnecting: ["Reconnecting", "The network has dropped. Your call is held for 30 seconds, and its tasks go on."],
   user: ["You are speaking", ""],
   assistant: ["Assistant is speaking", "You can interrupt."],
   asking: ["Your turn", "A task is waiting for your answer."],
@@ -31,7 +31,7 @@ const muteButton = find("mute", HTMLButtonElement);
 const meters = { user: meter("user-level"), assistant: meter("assistant-level") };
 const calm = matchMedia("(prefers-reduced-motion: reduce)");
 
-const quiet = { user: false, assistant: false, unstable: false, state: "idle" };
+const quiet = { user: false, assistant: false, reconnecting: false, state: "idle" };
 let now = { ...quiet };
 /** @type {Phase} */
 let phase = "idle";
@@ -73,8 +73,11 @@ export function show(event) {
       now.state = event.status;
       break;
     case "connection":
-      if (now.unstable !== (event.status === "unstable")) announce(now.unstable ? "Reconnected." : "Reconnecting.");
-      now.unstable = event.status === "unstable";
+      if (now.reconnecting !== (event.status === "reconnecting")) announce(now.reconnecting ? "Reconnected." : "Reconnecting.");
+      now.reconnecting = event.status === "reconnecting";
+      break;
+    case "line":
+      now.user = false; // an utterance that was cut off may never be said to stop
   }
   render();
 }
@@ -88,7 +91,8 @@ export function render() {
   find("hint", HTMLElement).textContent = WORDING[phase === "live" && call?.muted ? "muted" : doing][1];
   callButton.textContent = phase === "connecting" ? "Cancel" : call ? "End call" : "Start call";
   callButton.className = call ? "danger" : "primary";
-  callButton.disabled = find("send", HTMLButtonElement).disabled = phase === "waiting";
+  callButton.disabled = phase === "waiting";
+  find("send", HTMLButtonElement).disabled = phase === "waiting" || doing === "reconnecting";
   if (document.activeElement === muteButton && phase !== "live") callButton.focus();
   muteButton.hidden = phase !== "live" || typing;
   muteButton.setAttribute("aria-pressed", String(call?.muted ?? false));
@@ -98,7 +102,7 @@ export function render() {
 /** @returns {keyof typeof WORDING} */
 function activity() {
   if (phase !== "live") return phase;
-  if (now.unstable) return "unstable";
+  if (now.reconnecting) return "reconnecting";
   if (now.user) return "user";
   if (now.assistant) return "assistant";
   if (now.state === "asking" || now.state === "busy") return now.state;

@@ -21,6 +21,7 @@ const STATUSES = {
   unknown: ["Outcome unknown", "bad"],
   withheld: ["Withheld", "bad"],
   unanswered: ["No answer", "quiet"],
+  withdrawn: ["Withdrawn", "quiet"],
   cancelled: ["Cancelled", "quiet"],
 };
 

@@ -33,10 +33,11 @@ function apply(event) {
       break;
     }
     case "user_said":
+      if (event.name === "keyed") label(line("user", event.id).item, "Keypad");
       finish("user", event.id, event.text);
       break;
     case "assistant_started":
-      line("assistant", event.id);
+      label(line("assistant", event.id).item, PURPOSES[event.name ?? ""]);
       break;
     case "assistant_text":
       line("assistant", event.id).text.append(event.text);
@@ -50,6 +51,12 @@ function apply(event) {
     }
     case "keypad":
       add(make("li", "note", `You pressed ${event.text}`));
+      break;
+    case "line":
+      add(make("li", "note", event.status === "lost" ? "Connection lost" : "Reconnected"));
+      break;
+    case "transfer":
+      add(make("li", "note", `${TRANSFERS[event.status]} ${event.name}`));
       break;
     case "problem":
       add(make("li", "note problem", event.text ?? ""));
@@ -70,7 +77,25 @@ function apply(event) {
 }
 
 /** @type {Record<string, string>} */
-const ENDINGS = { idle: "Call ended after a silence", cancelled: "Call ended by the server", failed: "Call failed" };
+const ENDINGS = {
+  idle: "Call ended after a silence",
+  ended: "Call ended by the assistant",
+  transferred: "Call transferred",
+  limit: "Call ended at its limit",
+  application: "Call ended by the application",
+  cancelled: "Call ended by the server",
+  failed: "Call failed",
+};
+
+/** The speech that would puzzle as a reply. @type {Record<string, string | undefined>} */
+const PURPOSES = { announcement: "Announcement", idle_prompt: "After a silence", farewell: "Ending the call" };
+
+const TRANSFERS = { started: "Transferring to", answered: "Answered by", unanswered: "No answer from" };
+
+/** @param {HTMLElement} item @param {string} [text] */
+function label(item, text) {
+  if (text) item.append(make("span", "label", text));
+}
 
 /** @param {"user" | "assistant"} who @param {string} id */
 function line(who, id) {
