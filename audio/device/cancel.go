@@ -110,6 +110,7 @@ func (c *echoCanceller) align(latest int64) {
 		}
 	}
 	c.found, c.offset = true, offset
+	c.gate.moved()
 }
 
 // loudest returns the greatest power of any block of sound.

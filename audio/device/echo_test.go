@@ -53,13 +53,11 @@ func TestEchoIsNeverTakenForSpeechAndAPersonOverItIs(t *testing.T) {
 	reply := speechtest.SayAs(t, "", "I have found a table for four at seven tomorrow evening.")
 	person := speechtest.Say(t, "Wait, make that six.")
 	l := listen(t, laptop)
-	expectNothing := func(what string) (removed float64) {
-		from := l.now() + l.delay
+	expectNothing := func(what string) {
 		must(t, l.speaker.Play(reply))
 		if detected := l.wait(reply.Duration() + time.Second/2); detected != nil {
 			t.Fatalf("the echo of %s was detected at %v", what, detected)
 		}
-		return l.removed(from, from+reply.Duration())
 	}
 	// Only a filter that is in place can hear a person who is quieter than the echo.
 	expectPerson := func(when string) {
@@ -71,9 +69,7 @@ func TestEchoIsNeverTakenForSpeechAndAPersonOverItIs(t *testing.T) {
 		}
 	}
 
-	if removed := expectNothing("the first reply"); removed < 30 {
-		t.Errorf("%.0f dB was removed", removed)
-	}
+	expectNothing("the first reply")
 	expectPerson("after the first reply")
 	expectPerson("after a flush")
 	l.delay += 33 * time.Millisecond

@@ -33,6 +33,7 @@ type powers struct{ played, heard, subtracted, suppressed float64 }
 // words in that too. It learns how much leaks through, so it lets less and less
 // loud a person pass as the filter settles, or as no echo shows at all.
 type gate struct {
+	newest            powers  // of the last block
 	sounding          float64 // what was played, with its reverberation
 	leak              float64 // what is left, over that
 	heard, subtracted float64 // over the last few blocks
@@ -40,9 +41,13 @@ type gate struct {
 	spoken, held, distrusted int
 }
 
+// moved begins again, since a filter that has been out of place has unlearnt some of the room.
+func (g *gate) moved() { g.leak, g.distrusted = firstLeak, 0 }
+
 // shut learns from a block, and reports whether to silence it. Peak is the power
 // of the loudest block played lately.
 func (g *gate) shut(p powers, peak float64) bool {
+	g.newest = p
 	g.sounding = max(p.played, g.sounding*reverberation)
 	g.heard, g.subtracted = g.heard/2+p.heard, g.subtracted/2+p.subtracted
 	g.held, g.distrusted = max(0, g.held-1), max(0, g.distrusted-1)

@@ -41,6 +41,7 @@ type room struct {
 
 	// raw is what the microphone picked up, and clean what it gave. Both are in echoFormat.
 	raw, clean []byte
+	blocks     []powers
 }
 
 func newRoom(t testing.TB, a acoustics) *room {
@@ -106,6 +107,7 @@ func (r *room) run(d time.Duration) {
 		r.sound()
 		r.record()
 		r.microphone.deliver(func(f audio.Frame) { r.clean = append(r.clean, f.Data...) })
+		r.blocks = append(r.blocks, r.microphone.echo.(*echoCanceller).gate.newest)
 	}
 }
 
@@ -157,10 +159,14 @@ func (r *room) airAt(at float64) (s float64) {
 	return s
 }
 
-// removed returns by how many dB the microphone's sound was lowered between two times.
+// removed returns by how many dB the filter and the suppressor lowered the
+// microphone's sound between two times. The gate, which silences it, is left out.
 func (r *room) removed(from, to time.Duration) float64 {
-	a, b := echoFormat.Bytes(from), min(echoFormat.Bytes(to), len(r.clean))
-	return Level(r.raw[a:b]) - Level(r.clean[a:b])
+	var before, after float64
+	for _, p := range r.blocks[from/period : to/period] {
+		before, after = before+p.heard, after+p.suppressed
+	}
+	return 10 * math.Log10(before/after)
 }
 
 // Level returns the power of PCM16 audio, in dB of full scale.

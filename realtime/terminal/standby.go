@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/rtvoice/rtvoice/realtime"
@@ -73,7 +74,7 @@ func (c *console) sleep(ctx context.Context) (woken bool, err error) {
 				c.first = []happening{h}
 				return true, nil
 			default:
-				c.first = append(recent, h)
+				c.first = slices.Concat(recent, []happening{h})
 				return true, nil
 			}
 		}
