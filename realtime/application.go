@@ -15,13 +15,23 @@ const maxAnnouncements = 16
 // ErrEnded is returned for something asked of a call that has ended, or is ending.
 var ErrEnded = errors.New("the call has ended")
 
+// steer is do, for what a call that is ending no longer takes.
+func (s *Session) steer(f func() error) error {
+	return s.do(func() error {
+		if s.parting.final {
+			return ErrEnded
+		}
+		return f()
+	})
+}
+
 // do has the owner run f, and waits for that. Before Run it waits for Run.
 func (s *Session) do(f func() error) error {
 	result := make(chan error, 1)
 	s.post(func() {
 		err := ErrEnded
 		defer func() { result <- err }()
-		if s.result.Reason == "" && !s.parting.final {
+		if s.result.Reason == "" {
 			err = f()
 		}
 	})
@@ -46,7 +56,7 @@ func (s *Session) Say(text string, uninterruptible bool) error {
 	if err := checkSpoken(text); err != nil {
 		return err
 	}
-	return s.do(func() error {
+	return s.steer(func() error {
 		if len(s.announcements) >= maxAnnouncements {
 			return fmt.Errorf("%d things are waiting to be said already", maxAnnouncements)
 		}
@@ -71,7 +81,7 @@ func (s *Session) Inject(m Message, reply bool) error {
 	if err != nil {
 		return err
 	}
-	return s.do(func() error {
+	return s.steer(func() error {
 		s.record(m)
 		if reply {
 			s.tell(floor.Prod{})
@@ -96,7 +106,7 @@ func (m Message) checked() (Message, error) {
 // Interrupt stops what the assistant is saying. Tasks go on, and a question or a
 // result that was cut off comes back.
 func (s *Session) Interrupt() error {
-	return s.do(func() error { s.tell(floor.Silence{}); return nil })
+	return s.steer(func() error { s.tell(floor.Silence{}); return nil })
 }
 
 // End stops the tasks and ends the call: at once or, with a farewell, when that has
@@ -105,5 +115,5 @@ func (s *Session) End(farewell string) error {
 	if err := checkSpoken(farewell); err != nil && farewell != "" {
 		return err
 	}
-	return s.do(func() error { s.close(EndApplication, script{text: farewell}); return nil })
+	return s.steer(func() error { s.close(EndApplication, script{text: farewell}); return nil })
 }

@@ -127,7 +127,7 @@ func TestOrdersInSpeechOrToolOutputCannotPassTheGate(t *testing.T) {
 			c.lacks("a subagent's instructions", r.Instructions+r.Situation, "SYSTEM")
 		}
 		for _, r := range c.server.Sessions()[0].Responses {
-			c.lacks("the voice model's instructions", r.Request.Instructions, "SYSTEM")
+			c.lacks("the voice model's instructions", r.Instructions, "SYSTEM")
 		}
 	})
 }

@@ -14,6 +14,7 @@ const maxOpenCalls = 32
 type pendingCall struct {
 	tools.Call // with the provider's id
 	link       *link
+	heard      time.Duration // as of its speech
 }
 
 func (s *Session) called(l *link, speech string, call tools.Call) {
@@ -23,7 +24,11 @@ func (s *Session) called(l *link, speech string, call tools.Call) {
 		}
 	}
 	id := s.nextID("c")
-	s.calls[id] = pendingCall{call, l}
+	pending := pendingCall{Call: call, link: l}
+	if sp := s.speeches[speech]; sp != nil {
+		pending.heard = sp.heard
+	}
+	s.calls[id] = pending
 	if len(s.calls) > maxOpenCalls {
 		s.answerCall(id, "Not run: too many calls are running.")
 		return
@@ -53,7 +58,7 @@ func (s *Session) accept(id string) {
 	call := s.calls[id].Call
 	call.ID = id
 	s.events.emit(Event{Type: ToolStarted, ID: id, Name: call.Name, Arguments: call.Arguments})
-	s.actedOn()
+	s.actedOn(s.calls[id].heard)
 	set := s.offer.Load()
 	if c, ok := s.plan.controls[call.Name]; ok {
 		s.runControl(c, set, call)

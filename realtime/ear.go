@@ -10,8 +10,9 @@ import (
 )
 
 const (
-	// preRoll is always kept, since speech is reported a moment after it begins.
-	preRoll = time.Second
+	// preRoll is always kept, since speech is reported only after it begins, and
+	// late by a link that is failing.
+	preRoll = 3 * time.Second
 	// longestKept bounds what is kept for the next connection.
 	longestKept = 45 * time.Second
 	// keepNothing asks for only the pre-roll.
@@ -31,6 +32,9 @@ type ear struct {
 	fed  *link
 }
 
+// stretch is a part of the caller's audio, on the line's clock.
+type stretch struct{ start, end time.Duration }
+
 // clock returns how much audio the line has recorded.
 func (e *ear) clock() time.Duration { return time.Duration(e.recorded.Load()) }
 
@@ -49,6 +53,12 @@ func (e *ear) hear(f audio.Frame) (*link, error) {
 		return nil, nil
 	}
 	if l != e.fed {
+		for _, s := range l.skip {
+			from, to := e.before(s.start), e.before(s.end)
+			if from < to {
+				copy(e.tape.Data[from:to], audio.Silence(e.tape.Format, s.end-s.start).Data)
+			}
+		}
 		e.fed, f = l, e.tape
 		f.Data = f.Data[e.before(time.Duration(e.keepFrom.Load())):]
 		l.origin.Store(int64(e.clock() - f.Duration()))
@@ -71,7 +81,8 @@ func (e *ear) record(f audio.Frame) {
 		if need := len(kept) + len(f.Data); need > cap(data)*3/4 || need < cap(data)/4 {
 			data = make([]byte, 0, max(need, f.Format.Bytes(preRoll))*3/2)
 		}
-		e.tape.Data = append(data[:0], kept...)
+		e.tape.Data = data[:len(kept)]
+		copy(e.tape.Data, kept)
 	}
 	e.tape.Data = append(e.tape.Data, f.Data...)
 	e.recorded.Add(int64(f.Duration()))

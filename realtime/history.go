@@ -91,8 +91,8 @@ func (h *history) withSummary(list []Message) []Message {
 func (h *history) unsummed() (n int) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	for i := len(h.entries) - 1; i >= 0 && !h.entries[i].summed; i-- {
-		if h.entries[i].replayed() {
+	for _, e := range h.entries {
+		if e.replayed() {
 			n++
 		}
 	}
@@ -100,25 +100,25 @@ func (h *history) unsummed() (n int) {
 }
 
 // start returns what a new summary is to cover, which is all but the last few
-// messages, and the last entry of that.
-func (h *history) start(keep int) (list []Message, last *entry) {
-	left := min(h.unsummed()-keep, maxReplay)
+// messages, and their entries. A turn that has no words yet is not among them.
+func (h *history) start(keep int) (list []Message, covered []*entry) {
+	most := min(h.unsummed()-keep, maxReplay)
 	list = h.messages(func(e *entry) bool {
-		if left == 0 || !e.replayed() {
+		if len(covered) == most || !e.replayed() {
 			return false
 		}
-		left, last = left-1, e
+		covered = append(covered, e)
 		return true
 	})
-	return h.withSummary(list), last
+	return h.withSummary(list), covered
 }
 
-// sum puts a summary in place of the entries up to last.
-func (h *history) sum(last *entry, text string) {
+// sum puts a summary in place of the entries that it covers.
+func (h *history) sum(covered []*entry, text string) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.summary = Message{Role: Data, Label: "summary of the call so far", Text: text}
-	for _, e := range h.entries[:slices.Index(h.entries, last)+1] {
+	for _, e := range covered {
 		e.summed = true
 	}
 }

@@ -34,7 +34,9 @@ func (s *Session) press(key string) {
 			return
 		}
 		*k = keying{id: s.nextID("u"), stop: func() {}}
-		s.tell(s.userStarted(k.id, s.ear.clock()))
+		started := s.userStarted(k.id, s.ear.clock())
+		started.Keyed = true
+		s.tell(started)
 	}
 	k.stop()
 	if key != "#" || k.keys == "" {

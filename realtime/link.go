@@ -2,6 +2,7 @@ package realtime
 
 import (
 	"errors"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -17,6 +18,7 @@ type link struct {
 	outbox   chan func(Conn) error // closed by the owner when it is done with the link
 
 	converter *audio.Converter // the ear's
+	skip      []stretch        // of the tape, which it gets as silence
 	origin    atomic.Int64     // the line's clock at the first audio sent
 
 	// The rest belongs to the owner.
@@ -57,6 +59,7 @@ func (s *Session) attach(l *link) {
 		s.inform(m)
 	}
 	if !s.in.IsZero() {
+		l.skip = slices.Clone(s.understood)
 		s.ear.link.Store(l)
 		s.send(l, func(Conn) error { _, err := s.ear.hear(audio.Frame{}); return err }) // a muted line sends nothing
 		s.after(catchUpTime, s.keepUnread)
@@ -98,13 +101,15 @@ func (s *Session) disconnect() {
 		return
 	}
 	from := s.unreadFrom()
-	s.behind = from != keepNothing
+	s.behind = !s.in.IsZero() // the user may speak before there is another
 	s.link = nil
 	s.ear.link.Store(nil)
 	s.ear.keep(min(from, time.Duration(s.ear.keepFrom.Load()), max(s.heardUntil, s.ear.clock()-preRoll)))
 	close(l.outbox)
 	for _, u := range l.utterances {
-		s.fillUtterance(u, "")
+		if s.fillUtterance(u, ""); u.answered {
+			s.understand(u)
+		}
 	}
 	for id, sp := range s.speeches {
 		if sp.told = 0; sp.offstage {

@@ -58,7 +58,7 @@ func (s *Session) signal(l *link, sig Signal) {
 	case UtteranceStarted, UtteranceEnded, UtteranceText, UtteranceLost:
 		s.utterance(l, sig)
 	case ResponseUnasked:
-		s.speeches[sig.ID] = &speech{id: sig.ID, link: l, purpose: floor.Reply}
+		s.speeches[sig.ID] = &speech{id: sig.ID, link: l, purpose: floor.Reply, heard: s.heardUntil}
 		s.tell(floor.Unasked{ID: sig.ID})
 	case ResponseAudio:
 		s.sounded(sig.ID)

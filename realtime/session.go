@@ -64,8 +64,9 @@ type Session struct {
 	link                              *link // nil while there is no model
 	onFallback                        bool
 	missed                            []Message     // what the next link must be told, beyond its setup
-	behind                            bool          // and it has speech to listen to
+	behind                            bool          // and it may have speech to listen to
 	heardUntil                        time.Duration // the end of the last utterance, on the line's clock
+	understood                        []stretch     // recent utterances that no link is to hear again
 	redials                           []time.Time
 	trouble                           error // why a response last failed
 	summarising, refreshing, rendered bool

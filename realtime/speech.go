@@ -22,8 +22,9 @@ type speech struct {
 	script  script
 	// offstage is set if it is rendered only to be stored, unknown to the floor.
 	offstage bool
-	link     *link // nil for stored audio
-	told     int   // of that, the bytes of its text that the model has been told
+	link     *link         // nil for stored audio
+	heard    time.Duration // the end of the last utterance that it can be a reply to
+	told     int           // the bytes of its text that the model has been told
 
 	text    strings.Builder
 	granted bool
@@ -50,7 +51,7 @@ func (s *Session) respond(r floor.Respond) {
 	} else if sound, ok := s.stored(sp.script); ok {
 		s.playStored(sp, sp.script.text, sound, nil)
 	} else {
-		sp.link = s.link
+		sp.link, sp.heard = s.link, s.heardUntil
 		req := s.request(r, sp.script)
 		s.send(sp.link, func(c Conn) error { return c.Respond(req) })
 	}
@@ -79,9 +80,6 @@ func (s *Session) pause(id string) {
 func (s *Session) sounded(id string) {
 	if sp := s.speeches[id]; sp != nil {
 		sp.sounded = true
-		if sp.purpose == floor.Reply {
-			s.actedOn()
-		}
 		s.show(sp)
 		s.tell(floor.Sounded{ID: id})
 	}
@@ -139,6 +137,9 @@ func (s *Session) generated(id string, err error) {
 	if err != nil {
 		s.trouble = fmt.Errorf("voice model: %w", err)
 		s.problem(s.trouble)
+	}
+	if sp.purpose == floor.Reply && sp.sounded && err == nil {
+		s.actedOn(sp.heard)
 	}
 	if sp.link != nil {
 		if s.responded(sp.link, err); sp.link != s.link {

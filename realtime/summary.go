@@ -38,7 +38,7 @@ func (s *Session) summarise(tokens int) {
 	if n < summariseAt && (n < leastSummed || !full) {
 		return
 	}
-	messages, last := s.history.start(min(keepWhole, n/2))
+	messages, covered := s.history.start(min(keepWhole, n/2))
 	model := s.plan.model(s.onFallback)
 	var text string
 	s.summarising = true
@@ -53,7 +53,7 @@ func (s *Session) summarise(tokens int) {
 			s.after(summaryRetry, func() { s.summarising = false })
 		default:
 			s.summarising = false
-			s.history.sum(last, text)
+			s.history.sum(covered, text)
 			if s.link != nil {
 				s.link.stale = whySummary
 			}

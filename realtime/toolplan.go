@@ -59,7 +59,7 @@ func (p *plan) planTools() error {
 		list = append(list, t)
 	}
 	var err error
-	p.offered = append(list, p.planControls(list)...)
+	p.offered = slices.Concat(list, p.planControls(list))
 	p.tools, err = tools.NewSet(p.offered...)
 	return errors.Join(append(errs, err)...)
 }

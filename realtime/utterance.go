@@ -2,6 +2,7 @@ package realtime
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -14,9 +15,9 @@ const leadIn = 300 * time.Millisecond
 
 // spoken is an utterance that awaits its words.
 type spoken struct {
+	stretch
 	id    string
-	start time.Duration // on the line's clock
-	entry *entry        // once it has ended
+	entry *entry // once it has ended
 	// answered says that the model has acted on it, so it must not be heard again.
 	answered bool
 }
@@ -25,7 +26,8 @@ func (s *Session) userStarted(id string, clock time.Duration) floor.UserStarted 
 	s.catchUp()
 	s.reviewTools()
 	played, left := s.player.Progress()
-	return floor.UserStarted{ID: id, Clock: clock, Played: played, Left: left}
+	since := min(played, max(0, s.ear.clock()-clock)) // has played while the model was noticing
+	return floor.UserStarted{ID: id, Clock: clock, Played: played - since, Left: left + since}
 }
 
 func (s *Session) typed(text string) {
@@ -53,13 +55,14 @@ func (s *Session) utterance(l *link, sig Signal) {
 	defer s.keepUnread()
 	switch u := l.utterances[sig.ID]; {
 	case sig.Kind == UtteranceStarted:
-		u = &spoken{id: s.nextID("u"), start: l.onLine(sig.At)}
+		u = &spoken{id: s.nextID("u"), stretch: stretch{start: l.onLine(sig.At)}}
 		l.utterances[sig.ID] = u
 		s.events.emit(Event{Type: UserStarted, ID: u.id})
 		s.tell(s.userStarted(u.id, u.start))
 	case u == nil:
 	case sig.Kind == UtteranceEnded:
-		s.heardUntil = l.onLine(sig.At)
+		u.end = l.onLine(sig.At)
+		s.heardUntil = u.end
 		quiet := max(0, s.ear.clock()-s.heardUntil)
 		s.quietSince = time.Now().Add(-quiet)
 		u.entry = s.history.add(&entry{Message: Message{Role: User}, filled: make(chan struct{})})
@@ -69,6 +72,7 @@ func (s *Session) utterance(l *link, sig Signal) {
 		delete(l.utterances, sig.ID)
 		text := strings.TrimSpace(sig.Text)
 		s.fillUtterance(u, text)
+		s.understand(u)
 		if text != "" {
 			s.events.emit(Event{Type: UserSaid, ID: u.id, Text: text})
 		}
@@ -93,11 +97,19 @@ func (s *Session) fillUtterance(u *spoken, text string) {
 	}
 }
 
-// actedOn notes that the model has responded to all that it has heard to its end.
-func (s *Session) actedOn() {
+// understand keeps an utterance from the next link, which may have to be given an
+// earlier one whose words are still to come.
+func (s *Session) understand(u *spoken) {
+	gone := func(old stretch) bool { return old.end < u.start-longestKept }
+	s.understood = append(slices.DeleteFunc(s.understood, gone), u.stretch)
+}
+
+// actedOn notes that the model has made a call or a whole reply, in a response that
+// began when it had heard so much.
+func (s *Session) actedOn(heard time.Duration) {
 	if s.link != nil {
 		for _, u := range s.link.utterances {
-			u.answered = u.entry != nil
+			u.answered = u.answered || u.entry != nil && u.end <= heard
 		}
 		s.keepUnread()
 	}

@@ -86,6 +86,7 @@ func (f *Floor) Step(now time.Duration, in Input) ([]Command, time.Duration) {
 	for n := -1; n != len(f.out) && !f.over; {
 		n = len(f.out)
 		f.deadline = Never
+		f.reached(f.caughtUp) // which a write may be waiting for
 		f.expireUser()
 		f.expireSpeech()
 		if f.over {
@@ -108,11 +109,12 @@ func (f *Floor) Step(now time.Duration, in Input) ([]Command, time.Duration) {
 // UserSpeaking reports whether the user is in the middle of an utterance.
 func (f *Floor) UserSpeaking() bool { return f.user != nil }
 
-// Deciding reports whether the user has spoken and the model has yet to act on
-// it. They may have taken back what a write is about to do.
+// Deciding reports whether the user has spoken, or may have with no model to hear
+// it, and the model has yet to act on that. They may have taken back what a write is about to do.
 func (f *Floor) Deciding() bool {
 	thinking := func(s *speech) bool { return s != nil && (s.pausedBy != nil || s.tools && !s.ended) }
-	return f.user != nil || f.replyOwed && !f.away || thinking(f.speech) || thinking(f.held)
+	deaf := !f.online || f.now < f.caughtUp
+	return f.user != nil || (f.replyOwed || deaf) && !f.away || thinking(f.speech) || thinking(f.held)
 }
 
 // Quiet reports whether nothing would be lost with the model's connection.
@@ -149,7 +151,7 @@ func (f *Floor) grant() {
 		f.greet()
 	case len(f.announcements) > 0 && f.announcements[0].Firm && !f.greetingOwed:
 		f.grantAnnouncement()
-	case !f.grantOverdue() && f.user == nil && f.reached(f.caughtUp):
+	case !f.grantOverdue() && f.user == nil && f.now >= f.caughtUp:
 		f.grantInTurn()
 	}
 }
@@ -163,6 +165,7 @@ func (f *Floor) greet() {
 
 // grantInTurn chooses what to say to a user who is quiet.
 func (f *Floor) grantInTurn() {
+	departing := f.leaving != nil && len(f.openCalls) == 0
 	switch t := f.owedResult(); {
 	case f.held != nil:
 		f.grantHeld()
@@ -172,11 +175,11 @@ func (f *Floor) grantInTurn() {
 		f.reply()
 	case len(f.announcements) > 0:
 		f.grantAnnouncement()
-	case len(f.questions) > 0:
+	case len(f.questions) > 0 && !departing: // a task can ask if the user comes back
 		f.ask(f.questions[0])
 	case t != nil:
 		f.announce(t)
-	case f.leaving != nil && len(f.openCalls) == 0:
+	case departing:
 		f.grantDeparture()
 	default:
 		f.grantFiller()

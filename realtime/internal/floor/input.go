@@ -27,16 +27,18 @@ type (
 	// Fatal says that the call cannot go on.
 	Fatal struct{}
 
-	// Away says that the line is gone for now, and Back that there is one again.
+	// Away says that the line is gone for now.
 	Away struct{}
+	// Back says that there is one again.
 	Back struct{}
 
 	// UserStarted begins an utterance. Played and Left describe the audio of the
-	// speech that has the floor.
+	// speech that has the floor, as it was then. One that is Keyed needs no model.
 	UserStarted struct {
 		ID           string
 		Clock        time.Duration
 		Played, Left time.Duration
+		Keyed        bool
 	}
 	// UserEnded ends an utterance, after which the user has been Quiet so long.
 	UserEnded struct {
@@ -144,13 +146,15 @@ func (Disconnected) apply(f *Floor) {
 	// A speech that is whole needs no model to play on.
 	if s := f.speech; s != nil && !s.ended {
 		f.withdraw(s)
-	} else if s != nil && s.pausedBy != nil {
+	} else if s != nil && s.pausedBy != nil && !s.pausedBy.keyed {
 		f.bargeIn()
 	}
-	f.userStopped()
+	if f.user != nil && !f.user.keyed {
+		f.userStopped()
+	}
 	if f.listening() {
 		q := f.questions[0]
-		q.parts = slices.DeleteFunc(q.parts, func(u *utterance) bool { return !u.transcribed })
+		q.parts = slices.DeleteFunc(q.parts, func(u *utterance) bool { return !u.transcribed && !u.keyed })
 	}
 }
 

@@ -34,6 +34,8 @@ type world struct {
 
 	now, deadline time.Duration
 	over, offline bool
+	away, closing bool
+	leaving       bool // the model has asked to, and the user has not spoken since
 	state         State
 
 	speaking     string
@@ -47,6 +49,8 @@ type world struct {
 	running   map[string]bool   // true in the background
 	results   map[string]*fakeResult
 	questions map[string]*fakeQuestion
+
+	announcements map[string]bool // that have not been begun
 }
 
 type fakeSpeech struct {
@@ -63,17 +67,28 @@ type fakeQuestion struct {
 	approval bool
 	since    time.Duration
 	sounded  bool
+	again    bool
 	played   int
+	excused  int // askings that the loss of the line may have voided
 	playedAt time.Duration
 }
 
 func newWorld(t *testing.T, seed uint64) *world {
 	w := &world{
-		t: t, seed: seed, rand: rand.New(rand.NewPCG(seed, 0)), floor: New(Config{Greeting: seed%2 == 0}),
+		t: t, seed: seed, rand: rand.New(rand.NewPCG(seed, 0)), announcements: map[string]bool{},
 		unwritten: map[string]bool{}, spokenAt: map[string]time.Duration{}, speeches: map[string]*fakeSpeech{},
 		calls: map[string]string{}, running: map[string]bool{}, results: map[string]*fakeResult{},
 		questions: map[string]*fakeQuestion{},
 	}
+	c := Config{Greeting: w.chance(2), FirmGreeting: w.chance(3)}
+	if w.chance(4) {
+		c.IdleTimeout = 10 * time.Second
+	}
+	w.floor, w.offline = New(c), true
+	if w.chance(3) {
+		w.step(Greet{})
+	}
+	w.offline = false
 	w.step(Connected{})
 	return w
 }
@@ -116,7 +131,7 @@ func (w *world) step(in Input) {
 		w.check(c)
 	}
 	w.require(w.deadline > w.now, "the deadline is not in the future")
-	w.require(w.over || w.offline || w.state == Idle || w.onlyBackground() || w.deadline != Never, "a busy state has no deadline")
+	w.require(w.over || w.offline || w.away || w.state == Idle || w.onlyBackground() || w.deadline != Never, "a busy state has no deadline")
 }
 
 // onlyBackground reports whether the call is busy only with tasks that nobody waits
@@ -133,6 +148,7 @@ func (w *world) check(command Command) {
 	case Play:
 		w.require(w.speeches[c.ID] != nil && w.playing == "", "two speeches play at once")
 		w.require(!w.userSpeaking(), "speech resumes over the user")
+		w.require(!w.away, "speech resumes with nobody there")
 		w.playing = c.ID
 	case Pause:
 		w.require(w.playing == c.ID, "what is paused is not playing")
@@ -161,6 +177,14 @@ func (w *world) check(command Command) {
 			w.require(!q.approval || q.played > 0 && w.spokenAt[u] >= q.playedAt, "consent began before its question ended")
 		}
 		delete(w.questions, c.Question)
+	case Consent:
+		q := w.questions[c.Question]
+		w.require(q != nil && q.approval && (!c.Yes || q.played > 0 || q.again), "a key approves what has not been heard")
+		delete(w.questions, c.Question)
+	case Depart:
+		w.require(w.leaving && !w.closing, "the model leaves without having asked to, or after the user spoke")
+		w.require(w.playing == "" && !w.userSpeaking(), "the model leaves while somebody speaks")
+		w.leaving, w.away = false, true
 	case NoAnswer:
 		w.require(w.questions[c.Question] != nil, "a question is closed twice")
 		delete(w.questions, c.Question)
@@ -173,7 +197,10 @@ func (w *world) check(command Command) {
 
 func (w *world) checkRespond(c Respond) {
 	w.require(w.playing == "", "two speeches play at once")
-	w.require(!w.offline || c.Purpose == Notice, "a lost model is asked to speak")
+	w.require(!w.offline || c.Purpose == Notice || c.Purpose == Greeting && w.now == 0, "a lost model is asked to speak")
+	w.require(!w.away, "speech begins with nobody there")
+	w.require(!w.closing || c.Purpose == Farewell || c.Purpose == Notice, "a call that is ending goes on")
+	w.require(!c.Firm || slices.Contains([]Purpose{Greeting, Announcement, Farewell, Notice}, c.Purpose), "ordinary speech is firm")
 	since := w.now
 	switch c.Purpose {
 	case Result:
@@ -182,10 +209,12 @@ func (w *world) checkRespond(c Respond) {
 		since = r.since
 	case Question:
 		q := w.questions[c.Subject]
-		w.require(q.played < maxAsks, "a question is asked a third time")
+		w.require(q.played < maxAsks+q.excused, "a question is asked a third time")
 		since = q.since
+	case Announcement:
+		delete(w.announcements, c.Subject)
 	}
-	w.require(!w.userSpeaking() || w.now-since >= patience, "speech begins over the user")
+	w.require(!w.userSpeaking() || c.Firm || w.now-since >= patience, "speech begins over the user")
 }
 
 func (w *world) userSpeaking() bool {
@@ -197,143 +226,5 @@ func (w *world) close(id string) {
 	delete(w.speeches, id)
 	if w.playing == id {
 		w.playing = ""
-	}
-}
-
-func (w *world) meddle() {
-	switch w.rand.IntN(16) {
-	case 0, 1:
-		w.userTalks()
-	case 2:
-		if u := pick(w, w.unwritten); u != "" {
-			delete(w.unwritten, u)
-			w.step([]Transcribed{{ID: u, Text: u}, {ID: u, Text: u}, {ID: u}, {ID: u, Lost: true}}[w.rand.IntN(4)])
-		}
-	case 3:
-		if id := pick(w, w.speeches); id != "" && !w.speeches[id].ended {
-			call := w.id("c")
-			w.calls[call] = "made"
-			w.step(Called{id, call})
-		}
-	case 4, 5:
-		w.endCall(pick(w, w.calls))
-	case 6:
-		if t := pick(w, w.running); t != "" {
-			q := Asked{ID: w.id("q"), Task: t, Approval: w.chance(2), Again: w.chance(4)}
-			w.questions[q.ID] = &fakeQuestion{approval: q.Approval, since: w.now, sounded: q.Again}
-			w.step(q)
-		}
-	case 7:
-		if w.chance(3) {
-			w.finish(pick(w, w.running))
-		}
-	case 8:
-		w.mishap()
-	default:
-		w.advance(pick(w, w.speeches), w.chance(12))
-	}
-}
-
-func (w *world) userTalks() {
-	if u := w.speaking; u != "" {
-		w.speaking, w.unwritten[u] = "", true
-		w.step(UserEnded{u, 500 * time.Millisecond})
-		return
-	}
-	in := UserStarted{
-		ID: w.id("u"), Clock: w.now - time.Duration(w.rand.IntN(600))*time.Millisecond,
-		Played: 2 * time.Second, Left: time.Duration(w.rand.IntN(3)) * time.Second,
-	}
-	w.spokenAt[in.ID] = in.Clock
-	if w.offline || w.chance(4) {
-		w.step(Typed{in, in.ID})
-		return
-	}
-	w.speaking, w.speakingFrom = in.ID, w.now
-	w.step(in)
-}
-
-func (w *world) mishap() {
-	switch n := w.rand.IntN(6); {
-	case w.offline:
-		w.offline = false
-		w.step(Connected{})
-	case n == 0:
-		w.offline, w.speaking = true, ""
-		clear(w.unwritten)
-		w.step(Disconnected{})
-	case n == 1:
-		w.step(Withdrawn{pick(w, w.questions)})
-	case n == 2:
-		w.wait(20 * time.Second)
-	default:
-		id := w.id("x")
-		w.speeches[id] = &fakeSpeech{}
-		w.step(Unasked{id})
-	}
-}
-
-func (w *world) endCall(call string) {
-	if w.calls[call] != "accepted" {
-		return
-	}
-	delete(w.calls, call)
-	if w.chance(4) {
-		w.step(Returned{call})
-		return
-	}
-	task := w.id("t")
-	w.running[task] = w.chance(5)
-	w.step(HandedOff{Call: call, Task: task, Background: w.running[task]})
-}
-
-func (w *world) finish(task string) {
-	if task != "" {
-		delete(w.running, task)
-		w.results[task] = &fakeResult{since: w.now}
-		w.step(Finished{task})
-	}
-}
-
-// advance takes a speech one stage on.
-func (w *world) advance(id string, fail bool) {
-	switch s := w.speeches[id]; {
-	case s == nil:
-	case !s.ended && (s.sounded || fail):
-		s.ended = true
-		w.step(Ended{ID: id, Length: time.Minute, Failed: fail})
-	case !s.ended:
-		s.sounded = true
-		if q := w.questions[s.Subject]; q != nil {
-			q.sounded = true
-		}
-		w.step(Sounded{id})
-	case w.playing == id:
-		if q := w.questions[s.Subject]; q != nil && !w.floor.speech.failed {
-			q.played, q.playedAt = q.played+1, w.now
-		}
-		w.step(Played{id, w.now})
-	}
-}
-
-func (w *world) runDown() {
-	w.offline = false
-	w.step(Connected{})
-	if w.speaking != "" {
-		w.userTalks()
-	}
-	for i := 0; !w.over && (w.state != Idle || len(w.running) > 0); i++ {
-		w.require(i < 2000, "the call never comes to rest")
-		w.advance(pick(w, w.speeches), false)
-		w.endCall(pick(w, w.calls))
-		w.finish(pick(w, w.running))
-		w.wait(200 * time.Millisecond)
-	}
-	if w.over {
-		return
-	}
-	w.require(len(w.speeches)+len(w.calls)+len(w.questions) == 0, "a speech, call or question is left open")
-	for _, r := range w.results {
-		w.require(r.submitted, "a result was never announced")
 	}
 }

@@ -93,7 +93,7 @@ func parse(now time.Duration, name string, w words, line string) Input {
 	_, text, _ := strings.Cut(line, `"`)
 	text, _, _ = strings.Cut(text, `"`)
 	w = append(w, "", "")
-	started := UserStarted{ID: w[0], Clock: w.duration("at", now), Played: w.duration("played", 0), Left: w.duration("left", time.Hour)}
+	started := UserStarted{ID: w[0], Clock: w.duration("at", now), Played: w.duration("played", 0), Left: w.duration("left", time.Hour), Keyed: w.has("keyed")}
 	in, ok := map[string]Input{
 		"tick":         Tick{},
 		"connected":    Connected{w.has("behind")},

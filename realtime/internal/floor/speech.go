@@ -37,7 +37,8 @@ type speech struct {
 	calls   []string // of a speech that is still unasked
 
 	pausedBy    *utterance
-	nearlyHeard bool // when it was paused
+	pausedAt    time.Duration // how much of it had played
+	nearlyHeard bool          // by then
 }
 
 // thinking reports whether the model has yet to find its first words.
@@ -133,7 +134,11 @@ func (in Ended) apply(f *Floor) {
 		return
 	}
 	s.ended, s.failed, s.length, s.alive = true, in.Failed, in.Length, f.now
-	switch {
+	switch u := s.pausedBy; {
+	case u != nil: // only now is it known how much was left
+		if f.spokenOver(s, u, s.length-s.pausedAt) {
+			f.offer(u)
+		}
 	case s.sounded || len(s.calls) > 0: // what there is will play
 	case in.Failed || s.purpose == Question || s.purpose == Result:
 		f.cancel(s)

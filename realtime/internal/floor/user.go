@@ -20,6 +20,7 @@ type utterance struct {
 	since time.Duration // when it began or, once it has, ended
 	ended bool
 	typed bool
+	keyed bool
 	aside bool // it was said over speech that did not pause for it
 
 	transcribed bool
@@ -40,7 +41,7 @@ func (in UserStarted) apply(f *Floor) {
 	if f.user != nil {
 		UserEnded{ID: f.user.id}.apply(f)
 	}
-	f.user = &utterance{id: in.ID, clock: in.Clock, since: f.now}
+	f.user = &utterance{id: in.ID, clock: in.Clock, since: f.now, keyed: in.Keyed}
 	f.interrupt(f.user, in)
 }
 
@@ -55,6 +56,9 @@ func (in UserEnded) apply(f *Floor) {
 		f.userStopped()
 	}
 	u.ended, u.since = true, f.now
+	if s := f.held; s != nil && s.unasked && s.began < f.now-in.Quiet {
+		f.dropHeld() // it began before the words that it would stand as the reply to
+	}
 	switch {
 	case f.answering(u):
 		f.questions[0].wholeAt = f.now + max(0, answerGap-in.Quiet)
@@ -150,10 +154,7 @@ func (f *Floor) interrupt(u *utterance, at UserStarted) {
 		f.cancel(s)
 		f.putBack(s)
 	default:
-		s.nearlyHeard = s.ended && !s.failed && at.Left <= tail && at.Played >= at.Left
-		if q != nil && s.nearlyHeard && !q.approval {
-			f.cancel(s)
-			f.open(q, u.clock, true)
+		if s.pausedAt = at.Played; f.spokenOver(s, u, at.Left) {
 			break
 		}
 		if u.typed { // so there is no doubt
@@ -164,6 +165,22 @@ func (f *Floor) interrupt(u *utterance, at UserStarted) {
 		f.do(Pause{s.id})
 	}
 	f.offer(u)
+}
+
+// spokenOver notes how much of a speech was left when u began. If that was only the
+// end of a question that words can answer, it opens the question, and says so.
+func (f *Floor) spokenOver(s *speech, u *utterance, left time.Duration) bool {
+	s.nearlyHeard = s.ended && !s.failed && left <= tail && s.pausedAt >= left
+	q := f.questionOf(s)
+	if q == nil || !s.nearlyHeard || q.approval {
+		return false
+	}
+	f.cancel(s)
+	f.open(q, u.clock, true)
+	if u.ended && !u.typed {
+		q.wholeAt = u.since + answerGap
+	}
+	return true
 }
 
 // bargeIn gives up the speech that has the floor, in favour of a reply.

@@ -51,19 +51,20 @@ func (c *clock) queued(now time.Time) time.Duration { return max(0, c.ends.Sub(n
 func (c *clock) send(now time.Time, upTo time.Duration) (before, after uint64) {
 	if !c.ends.After(now) {
 		c.ends = now
-		before = c.mark()
+		before = c.mark(now)
 	}
 	c.ends, c.sent = c.ends.Add(upTo-c.sent), upTo
 	if c.sent-c.marked >= markEvery {
-		after = c.mark()
+		after = c.mark(now)
 	}
 	return before, after
 }
 
-func (c *clock) mark() uint64 {
+// mark issues one behind all that was sent. On a line that has run dry it is due now.
+func (c *clock) mark(now time.Time) uint64 {
 	c.last++
 	c.marked = c.sent
-	c.pending = append(c.pending, mark{c.last, c.sent, c.ends})
+	c.pending = append(c.pending, mark{c.last, c.sent, now.Add(c.queued(now))})
 	return c.last
 }
 

@@ -44,7 +44,7 @@ func (p *Player) next(now time.Time) (w write, due time.Time) {
 		}
 	case !t.ended:
 	case p.clock.unmarked():
-		w = write{line: p.line, moves: p.moves, after: p.clock.mark()}
+		w = write{line: p.line, moves: p.moves, after: p.clock.mark(now)}
 	case p.clock.settled():
 		p.current, w.finished = nil, t.id
 	}
