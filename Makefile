@@ -22,7 +22,7 @@ NEED_DEVICE := The microphone and speaker need a C compiler and audio headers: \
 # $(call skip,WHY) says why something is left out, which in CI is a failure.
 skip = { echo "$(1)" >&2; [ "$$CI" != true ] && echo "Going on without it." >&2; }
 
-.PHONY: build run chat talk test test-local mcp-servers lint lint-page vet cross clean help
+.PHONY: build run chat talk test simulate test-local mcp-servers lint lint-page vet cross clean help
 
 build: ## build bin/rtvoice, without cgo and so without the microphone
 	CGO_ENABLED=0 $(BUILD) -o bin/rtvoice ./cmd/rtvoice
@@ -44,6 +44,9 @@ test: ## fetch the speech models and the reference MCP servers, and run the test
 	@CGO_ENABLED=0 $(GO) run ./cmd/rtvoice models pull speech || $(call skip,The tests of local speech need those models.)
 	@$(MAKE) --no-print-directory mcp-servers || $(call skip,Some tests of MCP need those servers.)
 	$(if $(HAVE_CC),CGO_ENABLED=1 $(GO) test -race,CGO_ENABLED=0 $(GO) test) $(if $(HAVE_DEVICE),-tags device) $(ARGS) ./...
+
+simulate: ## run 10,000 random scenarios on a virtual clock, and check the ten rules
+	CGO_ENABLED=0 $(GO) test -count=1 -v -run RandomCalls ./realtime/internal/simulation -seeds 10000 $(ARGS)
 
 # One package at a time, since each loads the text model and wants every core.
 test-local: ## fetch every local model and run whole calls on them (slow)
