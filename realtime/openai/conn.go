@@ -17,15 +17,18 @@ const (
 	tick = 500 * time.Millisecond
 	// maxAppend keeps one event far below the service's limit, and holds whole samples.
 	maxAppend = 48000
+	// expiryNotice is the time that a call is given to find a quiet moment.
+	expiryNotice = 5 * time.Minute
 )
 
 // conn is a [realtime.Conn]. Hear writes to the socket and Receive reads from it
 // on their callers' goroutines; its one goroutine of its own keeps time.
 type conn struct {
-	sock   *socket
-	format audio.Format
-	closed atomic.Bool
-	clock  sync.WaitGroup
+	sock        *socket
+	format      audio.Format
+	transcriber string
+	closed      atomic.Bool
+	clock       sync.WaitGroup
 
 	appending []byte       // Hear's
 	sent      atomic.Int64 // bytes of audio
@@ -37,6 +40,7 @@ type conn struct {
 	out        outbox
 	responses  responses
 	utterances utterances
+	warnAt     time.Time // when to signal Expiring; zero for never
 }
 
 // outbox is where responses and utterances, which do no I/O, leave their output.
@@ -53,6 +57,11 @@ func newConn(sock *socket, r Realtime, setup realtime.Setup) *conn {
 	c := &conn{sock: sock, format: wireFormat(setup.Input), mu: newLock()}
 	c.responses = responses{out: &c.out, to: sock.to, persona: persona(setup), format: wireFormat(setup.Output)}
 	c.utterances = utterances{out: &c.out, detection: r.TurnDetection, transcribed: r.Transcription != Off}
+	c.responses.model, c.transcriber = r.PricedAs()
+	// A session that seems to have expired already shows only that a clock is wrong.
+	if left := time.Until(sock.expires); left > 0 {
+		c.warnAt = time.Now().Add(left - min(expiryNotice, left/2))
+	}
 	c.clock.Go(c.keepTime)
 	return c
 }
@@ -180,7 +189,7 @@ func (c *conn) dispatch(e *serverEvent) {
 	case "input_audio_buffer.committed":
 		c.utterances.committed(e.ItemID, c.position())
 	case "conversation.item.input_audio_transcription.completed":
-		c.utterances.finish(realtime.Signal{Kind: realtime.UtteranceText, ID: e.ItemID, Text: e.Transcript, Usage: e.Usage.tokens()})
+		c.utterances.finish(realtime.Signal{Kind: realtime.UtteranceText, ID: e.ItemID, Text: e.Transcript, Usage: e.Usage.tokens(), Model: c.transcriber})
 	case "conversation.item.input_audio_transcription.failed":
 		c.utterances.finish(realtime.Signal{Kind: realtime.UtteranceLost, ID: e.ItemID, Err: c.sock.to.describe("transcription failed", e.Error)})
 	case "response.created":
@@ -208,6 +217,10 @@ func (c *conn) keepTime() {
 			_ = c.do(func() { // Receive reports a lost link
 				c.responses.expire(now)
 				c.utterances.expire(now)
+				if !c.warnAt.IsZero() && !now.Before(c.warnAt) {
+					c.warnAt = time.Time{}
+					c.out.signal(realtime.Signal{Kind: realtime.Expiring})
+				}
 			})
 			if n%(pingInterval/tick) == 0 {
 				c.sock.ping()

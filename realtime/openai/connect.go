@@ -111,7 +111,11 @@ func (s *socket) exchange(refused string, events []clientEvent) error {
 		if err != nil {
 			return err
 		}
-		switch e, err := d.decode(message); {
+		e, err := d.decode(message)
+		if err == nil && e.Session.ExpiresAt > 0 {
+			s.expires = time.Unix(e.Session.ExpiresAt, 0)
+		}
+		switch {
 		case err != nil:
 			return s.fail(fmt.Errorf("openai: %s does not speak the Realtime protocol: check the URL", s.to.url.Host))
 		case e.Type == "error":

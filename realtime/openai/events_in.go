@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/base64"
 	"encoding/json"
+	"math"
 
 	"github.com/rtvoice/rtvoice/subagent/llm"
 )
@@ -22,7 +23,10 @@ type serverEvent struct {
 	AudioEndMS   int64        `json:"audio_end_ms"`
 	Usage        usage        `json:"usage"`
 	Error        serviceError `json:"error"`
-	Item         struct {
+	Session      struct {
+		ExpiresAt int64 `json:"expires_at"`
+	} `json:"session"`
+	Item struct {
 		ID        string `json:"id"`
 		Type      string `json:"type"`
 		Status    string `json:"status"`
@@ -58,19 +62,25 @@ type usage struct {
 	Input        int `json:"input_tokens"`
 	Output       int `json:"output_tokens"`
 	InputDetails struct {
-		Audio  int `json:"audio_tokens"`
-		Cached int `json:"cached_tokens"`
+		Audio         int `json:"audio_tokens"`
+		Cached        int `json:"cached_tokens"`
+		CachedDetails struct {
+			Audio int `json:"audio_tokens"`
+		} `json:"cached_tokens_details"`
 	} `json:"input_token_details"`
 	OutputDetails struct {
 		Audio     int `json:"audio_tokens"`
 		Reasoning int `json:"reasoning_tokens"`
 	} `json:"output_token_details"`
+	// Seconds stands in place of all those for a transcriber that is billed by time.
+	Seconds float64 `json:"seconds"`
 }
 
 func (u usage) tokens() llm.Usage {
 	return llm.Usage{
 		Input: u.Input, InputAudio: u.InputDetails.Audio, Cached: u.InputDetails.Cached,
 		Output: u.Output, OutputAudio: u.OutputDetails.Audio, Reasoning: u.OutputDetails.Reasoning,
+		CachedAudio: u.InputDetails.CachedDetails.Audio, Milliseconds: int(math.Round(u.Seconds * 1000)),
 	}
 }
 

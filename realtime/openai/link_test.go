@@ -156,3 +156,21 @@ func BenchmarkHear(b *testing.B) {
 		}
 	}
 }
+
+func TestExpiryIsSignalledOnceAheadOfTheTimeThatTheServiceGives(t *testing.T) {
+	for lifetime, warning := range map[time.Duration]time.Duration{30 * time.Minute: 25 * time.Minute, time.Minute: 30 * time.Second} {
+		bubble(t, func(t *testing.T, c *call) {
+			c.server.Lifetime = lifetime
+			c.connect()
+			wait(warning - time.Second)
+			equal(t, "early warnings", len(c.of(realtime.Expiring, "")), 0)
+			wait(time.Second)
+			c.one(realtime.Expiring, "")
+			wait(lifetime - warning - time.Second)
+			c.must(c.failure())
+			wait(time.Second)
+			mentions(t, c.failure(), "time limit")
+			c.one(realtime.Expiring, "")
+		})
+	}
+}

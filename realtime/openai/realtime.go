@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -88,6 +89,15 @@ func (r Realtime) Connect(ctx context.Context, setup realtime.Setup) (realtime.C
 		return nil, err
 	}
 	return newConn(sock, r, setup), nil
+}
+
+// PricedAs returns the names under which the usage of the voice model and of its
+// transcriber is priced. The second is empty if transcription is off.
+func (r Realtime) PricedAs() (voice, transcriber string) {
+	if u, err := url.Parse(r.URL); err == nil {
+		voice = u.Query().Get("model")
+	}
+	return cmp.Or(r.Model, voice, defaultModel), r.transcription(nil).Model
 }
 
 // plan returns where to connect and the session to ask for.

@@ -36,6 +36,7 @@ const (
 type responses struct {
 	out     *outbox
 	to      endpoint
+	model   string
 	persona string
 	format  audio.Format
 
@@ -211,7 +212,7 @@ func (rs *responses) end(r *response, used llm.Usage, err error) {
 		rs.finished = appendBounded(rs.finished, r, maxFinished)
 	}
 	if r.id != "" {
-		rs.out.signal(realtime.Signal{Kind: realtime.ResponseEnded, ID: r.id, Usage: used, Err: err})
+		rs.out.signal(realtime.Signal{Kind: realtime.ResponseEnded, ID: r.id, Usage: used, Model: rs.model, Err: err})
 	}
 }
 

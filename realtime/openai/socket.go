@@ -33,6 +33,8 @@ func (l lock) Unlock() { <-l }
 type socket struct {
 	ws *websocket.Conn
 	to endpoint
+	// expires is when the service will end the session, if it said so while connecting.
+	expires time.Time
 	// life ends with the socket. Its cause is the first reason given to fail.
 	life context.Context
 	end  context.CancelCauseFunc

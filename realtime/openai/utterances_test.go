@@ -47,7 +47,7 @@ func TestUtteranceTimesLeaveOutThePadding(t *testing.T) {
 				c.utter()
 				equal(t, "start", c.one(realtime.UtteranceStarted, "").At, time.Second)
 				equal(t, "end", c.one(realtime.UtteranceEnded, "").At, 2*time.Second)
-				equal(t, "audio tokens", c.one(realtime.UtteranceText, "").Usage.InputAudio, 10)
+				equal(t, "billed time", c.one(realtime.UtteranceText, "").Usage.Milliseconds, 1000)
 				equal(t, "signals", c.story(), "[started1 ended1 text1Four.]")
 				equal(t, "responses", len(c.session().Responses), 0)
 			})

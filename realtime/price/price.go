@@ -2,9 +2,13 @@
 package price
 
 import (
+	"cmp"
 	"fmt"
 	"math"
+	"regexp"
+	"strings"
 
+	"github.com/rtvoice/rtvoice/internal/marker"
 	"github.com/rtvoice/rtvoice/subagent/llm"
 )
 
@@ -17,8 +21,25 @@ type Price struct {
 	Minute float64
 }
 
-// Table has prices by the name of the model. They stand in front of the built-in ones.
+// Table has prices by the name of the model. They stand in front of the built-in
+// ones, which are all that a nil Table has. A dated snapshot, such as
+// gpt-realtime-2025-08-28, has its model's price unless it has its own. A name
+// that begins with "local/" is free unless it is listed.
 type Table map[string]Price
+
+var snapshotDate = regexp.MustCompile(`-\d{4}-\d\d-\d\d$`)
+
+func (t Table) find(model string) (Price, bool) {
+	for _, table := range []Table{t, builtIn} {
+		if p, ok := table[model]; ok {
+			return p, true
+		}
+		if p, ok := table[snapshotDate.ReplaceAllString(model, "")]; ok {
+			return p, true
+		}
+	}
+	return Price{}, strings.HasPrefix(model, marker.Local)
+}
 
 // Validate reports a price that is not an amount of money.
 func (t Table) Validate() error {
@@ -35,23 +56,17 @@ func (t Table) Validate() error {
 // Cost returns what the usage cost in US dollars, or false if that is not known:
 // when the model has no price, or none for a kind of token that was used.
 func (t Table) Cost(model string, u llm.Usage) (usd float64, known bool) {
-	p, known := t[model]
+	p, known := t.find(model)
 	if !known || p == (Price{}) {
 		return 0, known
-	}
-	or := func(price, otherwise float64) float64 {
-		if price == 0 {
-			return otherwise
-		}
-		return price
 	}
 	cachedText := u.Cached - u.CachedAudio
 	for _, part := range []struct {
 		tokens int
 		price  float64
 	}{
-		{u.Input - u.InputAudio - cachedText, p.Input}, {cachedText, or(p.Cached, p.Input)},
-		{u.InputAudio - u.CachedAudio, p.InputAudio}, {u.CachedAudio, or(p.CachedAudio, p.InputAudio)},
+		{u.Input - u.InputAudio - cachedText, p.Input}, {cachedText, cmp.Or(p.Cached, p.Input)},
+		{u.InputAudio - u.CachedAudio, p.InputAudio}, {u.CachedAudio, cmp.Or(p.CachedAudio, p.InputAudio)},
 		{u.Output - u.OutputAudio, p.Output}, {u.OutputAudio, p.OutputAudio},
 		{u.Milliseconds, p.Minute * 1e6 / 60000},
 	} {

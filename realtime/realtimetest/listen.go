@@ -3,6 +3,7 @@ package realtimetest
 import (
 	"bytes"
 	"encoding/base64"
+	"strings"
 	"time"
 
 	"github.com/rtvoice/rtvoice/audio"
@@ -131,7 +132,7 @@ func (c *session) commit() {
 	c.emit("input_audio_buffer.committed", object{"item_id": it.ID})
 	c.insert(len(c.conversation), it)
 	switch {
-	case !c.transcribes:
+	case c.transcriber == "":
 	case said.Delay <= 0:
 		c.transcribe(*it, said)
 	default:
@@ -150,10 +151,18 @@ func (c *session) transcribe(it Item, said Transcript) {
 		c.emit(prefix+"failed", where, object{"error": object{"type": "transcription_error", "code": "audio_unintelligible", "message": "The audio could not be transcribed."}})
 		return
 	}
-	in, out := audioTokens(it.Audio), textTokens(said.Text)
 	c.emit(prefix+"delta", where, object{"delta": said.Text})
-	c.emit(prefix+"completed", where, object{"transcript": said.Text, "usage": object{
+	c.emit(prefix+"completed", where, object{"transcript": said.Text, "usage": c.transcriptionUsage(it.Audio, said.Text)})
+}
+
+// transcriptionUsage is in the unit by which the transcriber is billed.
+func (c *session) transcriptionUsage(length time.Duration, text string) object {
+	if !strings.HasPrefix(c.transcriber, "gpt-4o") {
+		return object{"type": "duration", "seconds": length.Seconds()}
+	}
+	in, out := audioTokens(length), textTokens(text)
+	return object{
 		"type": "tokens", "input_tokens": in, "output_tokens": out, "total_tokens": in + out,
 		"input_token_details": object{"audio_tokens": in, "text_tokens": 0},
-	}})
+	}
 }

@@ -37,6 +37,9 @@ type Server struct {
 	// Transcribe decides what an utterance says once Script has run out. If it is
 	// nil, such an utterance is noise, with an empty transcript.
 	Transcribe func(Utterance) Transcript
+	// Lifetime is how long a session lasts, to the next whole second, as its
+	// expires_at says. It then ends with the error session_expired. Zero is no limit.
+	Lifetime time.Duration
 	// Trace, if set, sees every event, which it must not keep or change. It is
 	// called from several goroutines.
 	Trace func(fromClient bool, event []byte)

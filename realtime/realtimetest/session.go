@@ -28,6 +28,7 @@ type session struct {
 	end     context.CancelFunc
 	workers sync.WaitGroup
 	posted  chan struct{}
+	expires time.Time
 
 	mu     sync.Mutex
 	unsent [][]byte
@@ -37,8 +38,8 @@ type session struct {
 	modality    string
 	output      audio.Format
 	toolChoice  string
-	transcribes bool
-	spoke       bool // the voice is fixed
+	transcriber string // empty if there is none
+	spoke       bool   // the voice is fixed
 
 	detector     detector
 	conversation []*Item
@@ -51,6 +52,9 @@ func newSession(s *Server, ws *websocket.Conn, model string) *session {
 		record:   Session{Model: model, Voice: "alloy", Input: pcm24k},
 		modality: "audio", output: pcm24k, toolChoice: "auto",
 		detector: detector{turnSettings: defaultTurns},
+	}
+	if s.Lifetime > 0 {
+		c.expires = time.Now().Add(s.Lifetime + time.Second - 1).Truncate(time.Second)
 	}
 	c.life, c.end = context.WithCancel(context.Background())
 	c.emit("session.created", object{"session": c.describe()})
@@ -178,11 +182,19 @@ func (c *session) post(message []byte) {
 }
 
 func (c *session) write() {
-	for {
+	var expiry <-chan time.Time
+	if !c.expires.IsZero() {
+		expiry = time.After(time.Until(c.expires))
+	}
+	for expired := false; !expired; {
 		select {
 		case <-c.life.Done():
 			return
 		case <-c.posted:
+		case <-expiry:
+			expired = true
+			why := refuse("session_expired", "", "Your session hit its maximum duration.")
+			c.locked(func() { c.emit("error", object{"error": why.wire("")}) })
 		}
 		var batch [][]byte
 		c.locked(func() { batch, c.unsent = c.unsent, nil })
@@ -195,6 +207,9 @@ func (c *session) write() {
 			}
 		}
 	}
+	_ = c.ws.WriteControl(websocket.CloseMessage, websocket.FormatCloseMessage(websocket.CloseGoingAway, ""), time.Now().Add(time.Second))
+	pause(c.life, time.Second) // for the client to read that, and close
+	c.locked(c.drop)
 }
 
 // nudge wakes whoever waits on a channel with room for one.

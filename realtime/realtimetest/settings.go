@@ -238,7 +238,10 @@ func (c *session) update(e updateEvent) *refusal {
 		c.output = formats[*out.Format]
 	}
 	if in.Transcription.present {
-		c.transcribes = in.Transcription.value != nil
+		c.transcriber = ""
+		if t := in.Transcription.value; t != nil {
+			c.transcriber = cmp.Or(t.Model, "whisper-1")
+		}
 	}
 	if in.TurnDetection.present {
 		c.detector.turnSettings = in.TurnDetection.value.settings()
@@ -248,10 +251,14 @@ func (c *session) update(e updateEvent) *refusal {
 }
 
 func (c *session) describe() object {
-	return object{
+	o := object{
 		"type": "realtime", "object": "realtime.session", "id": "sess_fake", "model": c.record.Model,
 		"instructions": c.record.Instructions, "output_modalities": []string{c.modality},
 	}
+	if !c.expires.IsZero() {
+		o["expires_at"] = c.expires.Unix()
+	}
+	return o
 }
 
 func (c *session) outputFormat(modality string) audio.Format {

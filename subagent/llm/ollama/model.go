@@ -8,11 +8,13 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"sync"
 
 	"golang.org/x/text/language"
 
 	"github.com/rtvoice/rtvoice/internal/assets"
+	"github.com/rtvoice/rtvoice/internal/marker"
 	builtin "github.com/rtvoice/rtvoice/internal/ollama"
 	"github.com/rtvoice/rtvoice/subagent/llm"
 	"github.com/rtvoice/rtvoice/subagent/llm/small"
@@ -51,7 +53,25 @@ func (m *Model) Generate(ctx context.Context, req llm.Request, stream func(llm.D
 	if err != nil {
 		return llm.Reply{}, err
 	}
-	return model.Generate(ctx, req, stream)
+	reply, err := model.Generate(ctx, req, stream)
+	if err == nil {
+		reply.Model = m.PricedAs()
+	}
+	return reply, err
+}
+
+// PricedAs returns the name under which the model's usage is priced. It begins
+// with "local/", which is free, unless Ollama runs the model in its cloud.
+func (m *Model) PricedAs() string {
+	switch {
+	case strings.HasSuffix(m.Name, ":cloud"), strings.HasSuffix(m.Name, "-cloud"):
+		return m.Name
+	case m.Name != "":
+		return marker.Local + m.Name
+	case m.Tiny:
+		return marker.Local + "smollm2-360m"
+	}
+	return marker.Local + "smollm2-1.7b"
 }
 
 // Prepare installs and loads the built-in model and warms its prompts, or checks

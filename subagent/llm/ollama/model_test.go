@@ -73,7 +73,7 @@ func TestOnlyAModelThatThinksIsGivenAnEffort(t *testing.T) {
 	req.ReasoningEffort = "low"
 	for _, name := range []string{"able", "thinker"} {
 		model := &Model{Name: name, URL: ownOllama(t).URL}
-		if reply, err := model.Generate(t.Context(), req, nil); err != nil || reply.Model != name {
+		if reply, err := model.Generate(t.Context(), req, nil); err != nil || reply.Model != "local/"+name {
 			t.Errorf("%s: got %+v, %v", name, reply, err)
 		}
 	}
@@ -126,5 +126,16 @@ func TestAClosedModelStartsNothing(t *testing.T) {
 	model.Close()
 	if _, err := model.Generate(t.Context(), withTool, nil); !errors.Is(err, errClosed) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestOnlyAModelOnTheUsersHardwareIsNamedAsLocal(t *testing.T) {
+	for model, want := range map[*Model]string{
+		{}: "local/smollm2-1.7b", {Tiny: true}: "local/smollm2-360m", {Name: "qwen3:8b"}: "local/qwen3:8b",
+		{Name: "gpt-oss:120b-cloud"}: "gpt-oss:120b-cloud", {Name: "gemma4:cloud"}: "gemma4:cloud",
+	} {
+		if got := model.PricedAs(); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
 	}
 }

@@ -60,7 +60,7 @@ func (m Model) Generate(ctx context.Context, req llm.Request, stream func(llm.De
 		a := attempt{model: m, stream: stream, revocable: req.Revocable}
 		reply, err := a.run(ctx, req)
 		if err == nil {
-			reply.Model = m.Name
+			reply.Model = m.PricedAs()
 			return reply, nil
 		}
 		if ctx.Err() != nil {
@@ -80,6 +80,9 @@ func (m Model) Generate(ctx context.Context, req llm.Request, stream func(llm.De
 		}
 	}
 }
+
+// PricedAs returns the name under which the model's usage is priced.
+func (m Model) PricedAs() string { return cmp.Or(m.Name, defaultName) }
 
 // Prepare reports a missing key, a bad URL or a reasoning effort that rules out
 // req's tools, before the first call. It sends nothing.
