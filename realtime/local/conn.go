@@ -46,8 +46,10 @@ func newConn(p plan, s *stages) *conn {
 	if !p.Input.IsZero() {
 		c.detector = s.newDetector()
 	}
-	for _, m := range p.History {
-		c.history.add(newEntry(m), c.maxHistory)
+	for i, m := range p.History {
+		e := newEntry(m)
+		e.summary = i == 0 && e.data
+		c.history.add(e, c.maxHistory)
 	}
 	if p.warning != nil {
 		c.emit(realtime.Signal{Kind: realtime.ModelWarning, Err: p.warning})
@@ -88,7 +90,9 @@ func (c *conn) Format() audio.Format {
 }
 
 func (c *conn) Add(m realtime.Message) error {
-	return c.do(func() { c.history.add(newEntry(m), c.maxHistory) })
+	e := newEntry(m)
+	e.told = m.Role == realtime.Assistant
+	return c.do(func() { c.history.add(e, c.maxHistory) })
 }
 
 func (c *conn) ToolResult(callID, text string) error {

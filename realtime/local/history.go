@@ -29,6 +29,10 @@ type entry struct {
 	utterance  bool
 	start, end time.Duration
 	data       bool
+	// summary is set for data with which a connection begins, and which stands for all before it.
+	summary bool
+	// told is set for the assistant's speech that was stored, or made on another connection.
+	told bool
 
 	// A response has the id, and may be a reply: one that answers the user.
 	id        string
@@ -136,24 +140,41 @@ func userMessage(text string) llm.Message {
 }
 
 // add appends e. Past limit bytes it first drops all but the last quarter, though
-// never the last exchange or anything unfinished.
+// never the last exchange, anything unfinished, or a summary at its start.
 func (h *history) add(e *entry, limit int) {
 	const lastExchange = 4
-	size := e.size()
-	for _, old := range *h {
+	first, size := 0, e.size()
+	if len(*h) > 0 && (*h)[0].summary {
+		first = 1
+	}
+	for _, old := range (*h)[first:] {
 		size += old.size()
 	}
 	if size > limit {
-		drop := 0
+		drop := first
 		for ; drop < len(*h)-lastExchange && !(*h)[drop].pending(); drop++ {
 			if size <= limit/4 && (*h)[drop].message.Role == llm.User {
 				break
 			}
 			size -= (*h)[drop].size()
 		}
-		*h = slices.Delete(*h, 0, drop)
+		*h = slices.Delete(*h, first, drop)
 	}
 	*h = append(*h, e)
+}
+
+// putUserLast moves the user's latest words behind speech that was told after
+// them, which is no answer to them.
+func (h history) putUserLast() {
+	i := len(h) - 1
+	for i >= 0 && h[i].told {
+		i--
+	}
+	if i >= 0 && h[i].message.Role == llm.User && !h[i].data {
+		words := h[i]
+		copy(h[i:], h[i+1:])
+		h[len(h)-1] = words
+	}
 }
 
 // answer pairs a result with its call. If a later response may have read that

@@ -158,3 +158,28 @@ func TestPromptsExtendEachOtherExceptForRareTrims(t *testing.T) {
 		}
 	})
 }
+
+func TestStoredSpeechThatIsToldLateDoesNotPassForAReply(t *testing.T) {
+	onBench(t, &Model{}, spokenSetup, func(b *bench) {
+		b.must(b.Add(realtime.Message{Role: realtime.Assistant, Text: "Hello, how"}))
+		b.say("Hi")
+		b.must(b.Add(realtime.Message{Role: realtime.Assistant, Text: "can"}))
+		b.reply("r1")
+		b.wantPrompts("a:Hello, how | a:can | u:Hi")
+	})
+}
+
+func TestASummaryOutlastsTrimming(t *testing.T) {
+	setup := spokenSetup
+	setup.History = []realtime.Message{{Role: realtime.Data, Label: "summary", Text: "The user is Robin."}}
+	for i := range 50 {
+		setup.History = append(setup.History, realtime.Message{Role: realtime.User, Text: fmt.Sprint("Turn ", i)})
+	}
+	onBench(t, &Model{MaxHistory: 200}, setup, func(b *bench) {
+		b.reply("r1")
+		b.settle()
+		if got := b.scripted.Requests()[0].Messages; len(got) > 10 || got[0].Text != "[Data: summary]\nThe user is Robin." {
+			t.Errorf("the model read %+v", got)
+		}
+	})
+}

@@ -12,12 +12,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"strings"
 	"sync"
 
 	"golang.org/x/sync/semaphore"
 
 	"github.com/rtvoice/rtvoice/internal/assets"
+	"github.com/rtvoice/rtvoice/internal/marker"
 	"github.com/rtvoice/rtvoice/internal/speech"
 	"github.com/rtvoice/rtvoice/internal/speech/whisper"
 	"github.com/rtvoice/rtvoice/realtime"
@@ -36,7 +38,8 @@ type Model struct {
 	// Speed is a multiple of the voice's own, from 0.25 to 4. The default is 1.
 	Speed float64
 	// MaxHistory is how many bytes of conversation Text is given. Past that, the
-	// oldest three quarters are dropped at once. The default is 8000.
+	// oldest three quarters are dropped at once. The default is 8000. A summary
+	// of the call is made from all of it, and is kept beside that limit.
 	MaxHistory int
 	// Progress, if set, is told of downloads.
 	Progress io.Writer
@@ -121,6 +124,9 @@ func (m *Model) plan(setup realtime.Setup) (plan, error) {
 		return p, errors.New("the local voice model's MaxHistory is negative: use a number of bytes, or zero for the default")
 	case len(setup.Languages) == 0:
 		return p, errors.New("the call has no language: set at least one, such as en")
+	}
+	if setup.Instructions == marker.Notes {
+		p.maxHistory = math.MaxInt // what a summary does not read is lost for good, and the session bounds it
 	}
 	if !setup.Input.IsZero() {
 		if err := whisper.CheckLanguages(setup.Languages); err != nil {

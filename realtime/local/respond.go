@@ -61,6 +61,9 @@ func (c *conn) Respond(req realtime.Request) error {
 		if req.Aside {
 			r.before = slices.Clone(c.history)
 		} else {
+			if req.Tools {
+				c.history.putUserLast()
+			}
 			c.history.add(r.entry, c.maxHistory)
 			r.before = slices.Clone(c.history[:len(c.history)-1])
 		}
@@ -72,7 +75,7 @@ func (c *conn) Respond(req realtime.Request) error {
 func (c *conn) Cancel(id string, heard time.Duration) error {
 	return c.do(func() {
 		if r := c.running[id]; r != nil {
-			r.end(llm.Usage{}, nil)
+			r.end(llm.Reply{}, nil)
 		}
 		for _, e := range c.history {
 			if e.id == id && id != "" {
@@ -98,11 +101,11 @@ func (r *response) timed(stage string, began time.Time) {
 }
 
 // end is called with the connection's lock held.
-func (r *response) end(usage llm.Usage, err error) {
+func (r *response) end(reply llm.Reply, err error) {
 	r.stop(nil)
 	close(r.entry.ready)
 	delete(r.conn.running, r.ID)
-	r.conn.emit(realtime.Signal{Kind: realtime.ResponseEnded, ID: r.ID, Usage: usage, Err: err})
+	r.conn.emit(realtime.Signal{Kind: realtime.ResponseEnded, ID: r.ID, Usage: reply.Usage, Model: reply.Model, Err: err})
 }
 
 func (r *response) run(ctx context.Context) {
@@ -126,7 +129,7 @@ func (r *response) run(ctx context.Context) {
 		if err == nil {
 			r.call(reply.Message)
 		}
-		r.end(reply.Usage, err)
+		r.end(reply, err)
 	})
 }
 

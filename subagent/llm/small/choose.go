@@ -22,7 +22,12 @@ func (t *turn) choose(ctx context.Context, offered []tools.Spec, task string, ea
 	if _, ok := find(offered, earlier.Tool); ok {
 		req.Messages = append(req.Messages, user(earlier.Goal), picks(earlier.Tool))
 	}
-	req.Messages = append(req.Messages, user(task))
+	return t.pick(ctx, req, offered, task)
+}
+
+// pick adds words to req, and returns the one of offered that the model names.
+func (t *turn) pick(ctx context.Context, req llm.Request, offered []tools.Spec, words string) (string, error) {
+	req.Messages = append(req.Messages, user(words))
 	req.Schema, req.MaxTokens = toolSchema(offered), choiceTokens
 	reply, err := t.ask(ctx, req, func(text string) bool { return chosen(text, offered) != "" })
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/rtvoice/rtvoice/internal/marker"
 	"github.com/rtvoice/rtvoice/subagent/llm"
 	"github.com/rtvoice/rtvoice/tools"
 )
@@ -22,10 +23,16 @@ const (
 
 // converse takes the assistant's next turn in a conversation: speech, or a call.
 func (t *turn) converse(ctx context.Context) (llm.Message, error) {
+	if t.req.Instructions == marker.Notes {
+		return t.say(notes(t.req.Messages)), nil
+	}
 	if text, ok := report(t.req); ok {
 		return t.say(text), nil
 	}
-	offered := t.req.Tools
+	if m, ok, err := t.steer(ctx); ok || err != nil {
+		return m, err
+	}
+	offered := ownTools(t.req)
 	req := t.conversationPrefix(t.req, offered)
 	req.Messages = append(req.Messages, history(t.req.Messages)...)
 	req.Schema, req.Temperature, req.MaxTokens = json.RawMessage(saySchema), t.req.Temperature, maxSpeech
@@ -84,7 +91,7 @@ func (t *turn) use(ctx context.Context, spec tools.Spec) (llm.Message, error) {
 
 func lastCalled(messages []llm.Message) string {
 	for _, m := range slices.Backward(messages) {
-		if len(m.Calls) > 0 {
+		if len(m.Calls) > 0 && !isControl(m.Calls[0].Name) {
 			return m.Calls[0].Name
 		}
 	}
@@ -155,6 +162,7 @@ func history(messages []llm.Message) []llm.Message {
 	var all []llm.Message
 	for _, m := range messages {
 		switch {
+		case len(m.Calls) > 0 && isControl(m.Calls[0].Name): // which this prompt does not list
 		case len(m.Calls) > 0:
 			all = append(all, picks(m.Calls[0].Name))
 		case m.Role == llm.Assistant:

@@ -87,6 +87,9 @@ func (m Model) prefixes(req llm.Request) ([]llm.Request, error) {
 	case len(offered) > 1:
 		prefixes = append(prefixes, m.choicePrefix(offered))
 	}
+	if canSteer(req) {
+		prefixes = append(prefixes, intentPrefix())
+	}
 	for _, spec := range offered {
 		f, err := newForm(spec)
 		if err != nil {
@@ -115,10 +118,13 @@ var builtins = []string{
 	"delegate", "create_agent", "llm_task", "agents_list", "explore",
 }
 
-// ownTools returns the tools of req, less a subagent's built-in ones.
+// ownTools returns the tools of req, less a subagent's built-in ones, or a session's.
 func ownTools(req llm.Request) []tools.Spec {
 	return slices.DeleteFunc(slices.Clone(req.Tools), func(s tools.Spec) bool {
-		return isTask(req) && slices.Contains(builtins, s.Name)
+		if isTask(req) {
+			return slices.Contains(builtins, s.Name)
+		}
+		return isControl(s.Name)
 	})
 }
 
