@@ -102,3 +102,19 @@ func TestModelsAreListedAndPulledByName(t *testing.T) {
 	lacks(t, pull, "smollm2")
 	inOrder(t, m.run("", "models", "pull", "en_US-john-medium").exits(1).stderr, "Downloading 64 MB", "rtvoice: ", "404")
 }
+
+func TestCheckReachesTheFallbackAndNamesWhatACapCannotCount(t *testing.T) {
+	m := newMachine(t)
+	s := m.withServices()
+	m.write("rtvoice.yaml", `limits: {cost: 1}
+voice:
+  url: ws://`+closedPort()+`
+  fallback: {url: "${VOICE_URL}", api_key: "${VOICE_KEY}", model: house-voice}
+`)
+	inOrder(t, m.run("", "check").exits(1).stdout, "note  rtvoice.yaml:1: limits.cost cannot count house-voice", "FAIL  voice", "ok    fallback voice (house-voice")
+	o := m.run("Hello.\n", "talk", "--text").exits(0)
+	inOrder(t, o.stderr, "limits.cost cannot count house-voice")
+	if sessions := s.voice.Sessions(); len(sessions) != 2 || sessions[1].Conversation[0].Text != "Hello." {
+		t.Errorf("the fallback had the sessions %+v", sessions)
+	}
+}

@@ -60,8 +60,10 @@ func Run(ctx context.Context, path string, out io.Writer) (err error) {
 	if cfg.NeedsSandbox && ctx.Err() == nil {
 		c.sandbox(ctx)
 	}
-	if cfg.Voice != nil && ctx.Err() == nil {
-		c.voice(ctx, cfg.Voice)
+	for _, v := range cfg.Voices() {
+		if ctx.Err() == nil {
+			c.voice(ctx, v)
+		}
 	}
 	for _, m := range cfg.Models {
 		if ctx.Err() == nil {

@@ -18,6 +18,9 @@ var wideband = audio.Format{Encoding: audio.PCM16, Rate: 24000}
 
 func (c *checker) voice(ctx context.Context, v *config.Voice) {
 	subject := fmt.Sprintf("voice (%s)", v.Label)
+	if v == c.config.Fallback {
+		subject = "fallback " + subject
+	}
 	if v.Local != nil {
 		c.localVoice(subject, v.Local)
 		return

@@ -11,6 +11,7 @@ var topKeys = []string{
 	"instructions", "greeting", "idle_timeout", "languages", "timezone",
 	"voice", "models", "tools", "mcp_servers", "subagents", "server", "phone",
 	"mode", "ceiling", "max_depth", "output_dir", "project_instructions",
+	"interruptible_greeting", "phrases", "end_call", "transfers", "limits", "prices",
 }
 
 const defaultOutput = "output"
@@ -32,6 +33,10 @@ type reader struct {
 	examples []namedBy
 	// allLocal is set when the file itself asks for the local voice.
 	allLocal bool
+	// ownModels is set when the file has models.
+	ownModels bool
+	// inFallback is set while voice.fallback is read.
+	inFallback bool
 	// defaultInherited is set when a task from the voice model has no model of its own.
 	defaultInherited bool
 }
@@ -47,7 +52,7 @@ func newReader(c *Config, dir string, serving bool) *reader {
 func (r *reader) read(root value) {
 	s, agent := root.section(topKeys...), r.config.Agent
 	agent.Instructions = s.get("instructions").text()
-	agent.Greeting = s.get("greeting").text()
+	r.readCall(s)
 	agent.IdleTimeout = s.get("idle_timeout").duration(0)
 	agent.Languages = readLanguages(s.get("languages"))
 	agent.Timezone = readTimezone(s.get("timezone"))
@@ -61,18 +66,22 @@ func (r *reader) read(root value) {
 	r.readTools(s.get("tools"))
 	r.readMCPServers(s.get("mcp_servers"))
 	r.readModels(s.get("models"))
-	voice := r.readVoice(s.get("voice"))
+	r.readVoice(s.get("voice"))
 	r.readSubagents(s.get("subagents"), readDepth(s.get("max_depth")))
 	agent.Project = r.readProject(s.get("project_instructions"))
 	agent.TextModel = r.sharedModel()
 
-	r.checkTranscription(voice.get("transcription"))
+	r.readMoney(s.get("limits"), s.get("prices"))
+	for _, voice := range r.config.Voices() {
+		r.checkTranscription(voice)
+	}
 	r.checkExamples()
 	if len(r.problems) > 0 || !r.sound(r.checkReach) {
 		return
 	}
 	r.noteUnusedTools()
 	r.noteUnusedServers()
+	r.notePrices(s.get("limits"), s.get("prices"))
 	value{file: r.file}.check(agent.Validate())
 }
 

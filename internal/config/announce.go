@@ -21,14 +21,41 @@ import (
 // and costs no download.
 func (c *Config) Announcing() *realtime.Agent {
 	agent := *c.Agent
-	agent.Model = &announcing{Model: agent.Model, config: c}
+	var once sync.Once
+	agent.Model = &announcing{Model: agent.Model, voice: c.Voice, config: c, once: &once}
+	if c.Fallback != nil {
+		agent.Fallback = &announcing{Model: agent.Fallback, voice: c.Fallback, config: c, once: &once}
+		agent.Model = &backed{Model: agent.Model, fallback: agent.Fallback, config: c}
+	}
 	return &agent
+}
+
+// backed prepares the fallback along with the voice. A call by itself would do
+// that only when it needs the fallback, and its caller would wait for a download.
+type backed struct {
+	realtime.Model
+	fallback realtime.Model
+	config   *Config
+	once     sync.Once
+}
+
+func (b *backed) Prepare(ctx context.Context, setup realtime.Setup) error {
+	if err := b.Model.Prepare(ctx, setup); err != nil {
+		return err
+	}
+	b.once.Do(func() {
+		if err := b.fallback.Prepare(ctx, setup); err != nil && ctx.Err() == nil {
+			b.config.Say("The fallback voice is not ready: " + err.Error())
+		}
+	})
+	return ctx.Err()
 }
 
 type announcing struct {
 	realtime.Model
+	voice  *Voice
 	config *Config
-	once   sync.Once
+	once   *sync.Once
 	// fetched is set once no call can lack a file. Each call prepares again.
 	fetched atomic.Bool
 }
@@ -44,7 +71,7 @@ func (a *announcing) Prepare(ctx context.Context, setup realtime.Setup) error {
 	}
 	a.once.Do(func() { a.config.announce(setup.Languages, len(parts) > 0) })
 	for _, m := range a.config.Models {
-		if m.Used {
+		if m.Used && (!m.spare || a.voice == a.config.Fallback) {
 			parts = append(parts, m.Parts...)
 		}
 	}
@@ -60,7 +87,7 @@ func (a *announcing) Prepare(ctx context.Context, setup realtime.Setup) error {
 // voiceParts returns the files that the voice needs for setup, or why no
 // download would let it serve.
 func (a *announcing) voiceParts(ctx context.Context, store assets.Store, setup realtime.Setup) ([]assets.Part, error) {
-	local := a.config.Voice.Local
+	local := a.voice.Local
 	if local == nil {
 		return nil, a.Model.Prepare(ctx, setup)
 	}

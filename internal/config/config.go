@@ -32,8 +32,8 @@ type Config struct {
 	// Source is the file's path, or says that this is the built-in example.
 	Source string
 	Agent  *realtime.Agent
-	// Voice is nil if its settings have problems.
-	Voice *Voice
+	// Voice is nil if its settings have problems, and so is Fallback, or if there is none.
+	Voice, Fallback *Voice
 	// Models are the text models whose settings have no problems.
 	Models []*TextModel
 	// MCPServers are those whose settings have no problems.
@@ -157,8 +157,8 @@ func (c *Config) Close() error {
 		servers.Go(m.Close)
 	}
 	errs := []error{servers.Wait()}
-	if c.Voice != nil {
-		errs = append(errs, closeIfCloser(c.Voice.Model))
+	for _, voice := range c.Voices() {
+		errs = append(errs, closeIfCloser(voice.Model))
 	}
 	for _, m := range c.Models {
 		errs = append(errs, closeIfCloser(m.Model))

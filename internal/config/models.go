@@ -42,6 +42,9 @@ type TextModel struct {
 	Parts []assets.Part
 	// Used says whether the voice or a subagent runs on it.
 	Used bool
+
+	// spare is set when only the fallback voice does.
+	spare bool
 }
 
 // BuiltIn reports whether rtvoice itself downloads and runs the model.
@@ -60,6 +63,7 @@ func modelKeys() []string {
 }
 
 func (r *reader) readModels(v value) {
+	r.ownModels = v.present()
 	for _, p := range v.pairs() {
 		m := &TextModel{Name: p.key}
 		if strings.EqualFold(p.key, inheritModel) {
@@ -177,6 +181,7 @@ func (r *reader) model(v value) *TextModel {
 	if !found {
 		return &TextModel{}
 	}
+	m.spare = r.inFallback && (m.spare || !m.Used)
 	m.Used = true
 	return m
 }

@@ -53,7 +53,7 @@ func TestAMistakeGivesOneLineWithItsPlaceAndItsFix(t *testing.T) {
 		{"duplicate key", "greeting: a\n\ngreeting: b", "3|already set on line 1"},
 		{"duplicate property", tool(request + "parameters: {type: object, type: object}"), "5|already set"},
 		{"duplicate header", "models: {default: {headers: {x-a: b, X-A: c}}}", "1|already set"},
-		{"list for text", "greeting: [a, b]", "1|greeting must be text|not a list"},
+		{"list for text", "instructions: [a, b]", "1|instructions must be text|not a list"},
 		{"text for a list", "languages: en", "1|[en, fr]"},
 		{"text for a section", "voice: openai", "1|must be keys with values"},
 		{"mapping for a list", "subagents:\n  name: A", `1|"- name:"`},

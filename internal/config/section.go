@@ -71,6 +71,10 @@ func homeOf(key string) string {
 		keys  []string
 	}{
 		{"at the top level", topKeys},
+		{"under phrases", phraseKeys},
+		{"in an entry of transfers", transferKeys},
+		{"under limits", limitKeys},
+		{"in a model's entry of prices", priceKeys},
 		{"under voice", voiceKeys()},
 		{"in a model", modelKeys()},
 		{"in a tool", toolKeys},

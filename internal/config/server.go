@@ -13,7 +13,7 @@ import (
 )
 
 var serverKeys = []string{
-	"public_url", "token", "max_calls", "call_rate", "allowed_origins", "tls", "drain_timeout", "log", "webrtc",
+	"public_url", "token", "max_calls", "call_rate", "allowed_origins", "tls", "drain_timeout", "log", "webrtc", "echo_guard",
 }
 
 const (
@@ -47,6 +47,7 @@ func (r *reader) readServer(server, phone value) {
 			MaxCalls:       s.get("max_calls").integer(1, 1_000_000),
 			CallRate:       s.get("call_rate").number(0.01, 100_000),
 			WebRTC:         readWebRTC(s.get("webrtc")),
+			EchoGuard:      s.get("echo_guard").boolean(),
 			Logger:         r.readLog(s.get("log")),
 		}
 		c.TLS = r.readTLS(s.get("tls"))
@@ -121,10 +122,11 @@ func isBase(text string) bool {
 }
 
 // limitLocalCalls runs once the models are known. Calls on local models share
-// the cores, so each further one slows them all.
+// the cores, so each further one slows them all. A fallback alone sets no limit,
+// which would hold while the main voice works.
 func (c *Config) limitLocalCalls() {
 	local := c.Voice != nil && c.Voice.Local != nil ||
-		slices.ContainsFunc(c.Models, func(m *TextModel) bool { return m.Used && m.BuiltIn() })
+		slices.ContainsFunc(c.Models, func(m *TextModel) bool { return m.Used && m.BuiltIn() && !m.spare })
 	if !local || c.Server == nil || c.Server.Options.MaxCalls > 0 {
 		return
 	}

@@ -13,6 +13,7 @@ languages: [en]
 
 # idle_timeout: 60s        ## hang up after this much silence
 # timezone: Europe/London  ## the default is this machine's
+# limits: {duration: 30m, cost: 2.50}  ## end a call politely at either; cost is in US dollars
 
 ## Without voice and models, OpenAI's are used if OPENAI_API_KEY is set, and
 ## otherwise local ones, which are downloaded on first use.
@@ -22,6 +23,7 @@ languages: [en]
 #   api_key: ${OPENAI_API_KEY}
 #   voice: marin
 #   turn_detection: semantic
+#   fallback: {model: gpt-realtime-2.1-mini, api_key: "${OPENAI_API_KEY}"}  ## for when that model is down
 
 ## Text models run subagents, and write the local voice's replies.
 
@@ -80,3 +82,5 @@ languages: [en]
 # phone:
 #   twilio: {auth_token: "${TWILIO_AUTH_TOKEN}"}
 #   telnyx: {public_key: "${TELNYX_PUBLIC_KEY}"}
+# transfers:  ## where the assistant may put a phone call through to
+#   - {name: front desk, description: Complaints and lost property., number: "+15550100"}

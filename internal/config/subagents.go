@@ -99,7 +99,6 @@ func (r *reader) readSubagent(s section) *member {
 		Ceiling:  s.get("ceiling").level(),
 
 		HandoffInstructions: s.get("handoff_instructions").text(),
-		HoldingInstruction:  s.get("holding_instruction").text(),
 		ResultInstructions:  s.get("result_instructions").text(),
 		Background:          s.get("background").boolean(),
 
@@ -108,6 +107,7 @@ func (r *reader) readSubagent(s section) *member {
 		MaxTokens:     s.get("max_tokens").integer(1, 1_000_000_000),
 		Timeout:       s.get("timeout").duration(time.Millisecond),
 	}
+	m.HoldingInstruction, m.HoldingPhrases = firstAndRest(s.get("holding_instruction").phrases())
 	r.readSubagentModel(m, s.get("model"))
 	return m
 }

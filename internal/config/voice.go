@@ -37,6 +37,8 @@ type Voice struct {
 	Model realtime.Model
 	// Local is nil for a hosted model.
 	Local *LocalVoice
+
+	transcription value
 }
 
 // LocalVoice is what a voice on this machine is made of.
@@ -50,28 +52,62 @@ type LocalVoice struct {
 // Parts returns the files that listening and speaking need.
 func (v *LocalVoice) Parts() ([]assets.Part, error) { return speech.Parts(v.Name) }
 
-func voiceKeys() []string {
-	return append([]string{"provider", "tools", "mcp_servers"}, voiceProviders.keys()...)
+// Voices returns the voice and then the fallback, without one that is nil.
+func (c *Config) Voices() []*Voice {
+	return slices.DeleteFunc([]*Voice{c.Voice, c.Fallback}, func(v *Voice) bool { return v == nil })
 }
 
-func (r *reader) readVoice(v value) section {
+// callKeys are the keys of voice that hold whichever model has the call.
+var callKeys = []string{"tools", "mcp_servers", "context_tokens", "fallback"}
+
+func voiceKeys() []string {
+	return slices.Concat([]string{"provider"}, callKeys, voiceProviders.keys())
+}
+
+func (r *reader) readVoice(v value) {
 	var s section
-	var voice *Voice
+	c := r.config
+	sound := r.sound(func() { s = v.section(voiceKeys()...) })
+	if voice := r.readVoiceModel(s, r.defaultProvider(s)); sound && voice != nil {
+		c.Voice, c.Agent.Model = voice, voice.Model
+	}
+	c.Agent.Tools = r.toolList(s.get("tools"))
+	c.Agent.Sources = r.sourceList(s.get("mcp_servers"))
+	c.Agent.ContextTokens = s.get("context_tokens").integer(1000, 10_000_000)
+	r.readFallback(s.get("fallback"))
+}
+
+// readFallback leaves no choice to the environment: the fallback is for a day
+// when that choice has failed.
+func (r *reader) readFallback(v value) {
+	if !v.present() {
+		return
+	}
+	r.inFallback = true
+	defer func() { r.inFallback = false }()
+	var s section
 	sound := r.sound(func() {
 		s = v.section(voiceKeys()...)
-		switch s.choose("provider", voiceProviders, r.defaultProvider(s)) {
+		s.refuse(callKeys, "cannot be set for a fallback, which has those of voice: remove it")
+	})
+	if voice := r.readVoiceModel(s, "openai"); sound && voice != nil {
+		r.config.Fallback, r.config.Agent.Fallback = voice, voice.Model
+	}
+}
+
+// readVoiceModel returns nil for settings that have problems.
+func (r *reader) readVoiceModel(s section, provider string) (voice *Voice) {
+	if !r.sound(func() {
+		switch s.choose("provider", voiceProviders, provider) {
 		case "openai":
 			voice = readOpenAIVoice(s)
 		case "local":
 			voice = r.readLocalVoice(s)
 		}
-	})
-	if sound && voice != nil {
-		r.config.Voice, r.config.Agent.Model = voice, voice.Model
+	}) {
+		return nil
 	}
-	r.config.Agent.Tools = r.toolList(s.get("tools"))
-	r.config.Agent.Sources = r.sourceList(s.get("mcp_servers"))
-	return s
+	return voice
 }
 
 // defaultProvider says what it has chosen, if the environment decided it.
@@ -101,7 +137,7 @@ func readOpenAIVoice(s section) *Voice {
 		ReasoningEffort: s.get("reasoning_effort").oneOf("minimal", "low", "medium", "high", "xhigh"),
 		TurnDetection:   readTurnDetection(s.get("turn_detection")),
 	}
-	return &Voice{Label: cmp.Or(m.Model, "the default model") + " at " + hostOf(m.URL, "OpenAI"), Model: m}
+	return &Voice{Label: cmp.Or(m.Model, "the default model") + " at " + hostOf(m.URL, "OpenAI"), Model: m, transcription: s.get("transcription")}
 }
 
 func readTranscription(v value) string {
@@ -130,12 +166,9 @@ func readTurnDetection(v value) openai.TurnDetection {
 }
 
 // checkTranscription runs once the subagents are known.
-func (r *reader) checkTranscription(v value) {
-	if r.config.Voice == nil {
-		return
-	}
-	agent := r.config.Agent
-	switch m, ok := r.config.Voice.Model.(openai.Realtime); {
+func (r *reader) checkTranscription(voice *Voice) {
+	agent, v := r.config.Agent, voice.transcription
+	switch m, ok := voice.Model.(openai.Realtime); {
 	case !ok || m.Transcription != openai.Off:
 	case len(agent.SubAgents) > 0:
 		v.fail("is off, but subagents need the user's words as text: remove this line, or the subagents")
@@ -147,20 +180,38 @@ func (r *reader) checkTranscription(v value) {
 }
 
 func (r *reader) readLocalVoice(s section) *Voice {
-	r.allLocal = s.get("provider").present()
+	if !r.inFallback {
+		r.allLocal = s.get("provider").present()
+	}
 	voice, speed := r.readPiperVoice(s.get("voice")), s.get("speed").number(0.25, 4)
-	text := r.model(s.get("model"))
+	text := r.voiceText(s.get("model"))
 	if text.Model == nil {
 		return nil
 	}
 	if servers := s.get("mcp_servers"); servers.present() && text.BuiltIn() {
 		r.note(servers, "is offered to the built-in model, %s", smallModelLimit)
 	}
+	if len(r.config.Agent.Transfers) > 0 && text.BuiltIn() {
+		r.config.notef("The built-in text model transfers no calls: set a larger one under models for transfers to work with it.")
+	}
 	return &Voice{
 		Label: "Whisper and " + filepath.Base(cmp.Or(voice.Name, speech.DefaultVoice)) + " on this machine",
 		Model: &local.Model{Text: text.atItsTemperature(), Voice: voice.Name, Speed: speed, Progress: r.config.progress},
 		Local: voice,
 	}
+}
+
+// voiceText returns the model that writes a local voice's replies. In a file with
+// no models, a local fallback must not depend on OpenAI, nor make the subagents local.
+func (r *reader) voiceText(v value) *TextModel {
+	if !r.inFallback || v.present() || r.ownModels || r.allLocal || !hasOpenAIKey() {
+		return r.model(v)
+	}
+	m := &TextModel{Name: "fallback", Used: true, spare: true}
+	r.readLocalText(m, value{file: r.file}.section())
+	r.config.Models = append(r.config.Models, m)
+	r.config.notef("The fallback's text model: local, as its voice is.")
+	return m
 }
 
 func (r *reader) readPiperVoice(v value) *LocalVoice {
