@@ -4,7 +4,7 @@ import "testing"
 
 func TestOnlyAListenersSoundsAreAcknowledgements(t *testing.T) {
 	for text, want := range map[string]bool{
-		"Mm-hmm.": true, "mhm": true, "Uh-huh": true, "Yeah, okay.": true, "I see": true, "[coughs]": true, "Ja, genau": true,
+		"Mm-hmm.": true, "mhm": true, "Uh-huh": true, "Yeah, okay.": true, "Yay!": true, "I see": true, "[coughs]": true, "Ja, genau": true,
 		"Stop.": false, "No.": false, "Huh": false, "Uh-uh.": false, "Right?": false, "yeah but": false, "okay, wait": false,
 		"yeah yeah yeah yeah yeah": false,
 	} {

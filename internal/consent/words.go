@@ -6,7 +6,7 @@ var vocabularies = map[string]vocabulary{
 	"en": {
 		yes:       []string{"yes", "yeah", "yep", "sure", "okay", "ok", "correct", "go ahead", "do it", "please do", "yes please", "yes thanks", "yes thank you", "that's right", "no problem", "no worries", "why not"},
 		no:        []string{"no", "nope", "don't", "cancel", "stop"},
-		goOn:      []string{"yes", "yeah", "yep", "right", "sure", "alright", "all right", "i see", "got it", "go on", "oh", "great", "good", "cool", "nice"},
+		goOn:      []string{"yes", "yeah", "yea", "yay", "yep", "yup", "right", "sure", "of course", "exactly", "alright", "all right", "i see", "got it", "go on", "oh", "great", "good", "cool", "nice"},
 		neverMind: []string{"never mind", "nevermind", "forget it", "forget about it", "don't bother", "don't worry about it"},
 		around:    []string{"actually", "sorry", "just", "then", "that", "thanks", "thank you", "oh", "no"},
 	},

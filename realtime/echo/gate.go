@@ -1,16 +1,17 @@
 package echo
 
 const (
-	// margin is how far a band must be above its expected echo to be the caller's.
-	margin = 4 // 6 dB
+	// A band is the caller's when it is this far above its expected echo: 6 dB, or
+	// 3 dB once they are speaking.
+	firstMargin, laterMargin = 4, 2
 	// share is how much of the input must be the caller's.
 	share = 0.2
 	// quietest is the level below which a sound is neither speech nor troubling echo.
 	quietest = 3e-6 // -55 dB
 
 	// These count slots.
-	onset = 2 // of the caller's sound, to open the gate
-	hold  = 8 // for which it stays open after, for the soft parts of a word
+	onset = 2  // of the caller's sound, to open the gate
+	hold  = 12 // for which it stays open after, for the soft parts of a word
 
 	// The line's noise is its lowest recent level. It rises by 15 dB a second.
 	noiseRise             = 1.07
@@ -35,6 +36,10 @@ func newGate() gate {
 
 func (g *gate) judge(heard, echo levels) {
 	g.smooth.follow(heard)
+	margin := float32(firstMargin)
+	if g.held > 0 {
+		margin = laterMargin
+	}
 	var all, callers, expected, noise float32
 	for b, level := range heard {
 		if level > margin*echo[b] { // so that steady echo is not taken for noise
