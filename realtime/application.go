@@ -12,6 +12,9 @@ import (
 // maxAnnouncements bounds those that wait to be said.
 const maxAnnouncements = 16
 
+// ErrBacklog is returned by [Session.Say] while too much is waiting to be said.
+var ErrBacklog = fmt.Errorf("%d things are waiting to be said already", maxAnnouncements)
+
 // ErrEnded is returned for something asked of a call that has ended, or is ending.
 var ErrEnded = errors.New("the call has ended")
 
@@ -58,7 +61,7 @@ func (s *Session) Say(text string, uninterruptible bool) error {
 	}
 	return s.steer(func() error {
 		if len(s.announcements) >= maxAnnouncements {
-			return fmt.Errorf("%d things are waiting to be said already", maxAnnouncements)
+			return ErrBacklog
 		}
 		id := s.nextID("a")
 		s.announcements[id] = script{text: text}

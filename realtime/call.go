@@ -28,7 +28,7 @@ type Call struct {
 	// History is turns to begin from, such as those of an earlier call: 100 at most.
 	History []Message
 	// Transfer, if set, puts the caller through to a destination's number. It returns
-	// nil once somebody has answered, which ends the session. After an error the
+	// nil once somebody has answered, which ends the session. After any error but [ErrHungUp] the
 	// assistant goes on: on the same line or, if that has closed meanwhile, on one
 	// given to [Session.ReplaceLine] within 30 seconds. It has two minutes.
 	Transfer func(ctx context.Context, number string) error

@@ -62,7 +62,7 @@ const (
 	TokensUsed    EventType = "usage"       // Usage, Cost, Name of the model; a subagent's has Task
 	Timed         EventType = "timing"      // Name of a stage, Duration
 	Reconnected   EventType = "reconnected" // Status is lost, expiring, summarised or tools; Name may be fallback
-	Problem       EventType = "problem"     // Text; a panic has the Name "panic", and its stack as Data
+	Problem       EventType = "problem"     // Text; Name is tools, transfer, panic (with its stack as Data) or, for a model, empty
 	EventsDropped EventType = "dropped"     // Count: this reader fell behind
 )
 

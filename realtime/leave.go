@@ -17,6 +17,9 @@ import (
 // transferWait bounds [Call.Transfer].
 const transferWait = 2 * time.Minute
 
+// ErrHungUp is what [Call.Transfer] returns if the caller has left. It ends the call.
+var ErrHungUp = errors.New("the caller has hung up")
+
 // Destination is somewhere that a call may be transferred to.
 type Destination struct {
 	// Name and Description are all that the voice model knows of it.
@@ -123,7 +126,11 @@ func (s *Session) transferred(to Destination, err error) {
 		return
 	}
 	s.events.emit(Event{Type: Transfer, Name: to.Name, Status: "unanswered"})
-	s.problem(fmt.Errorf("transfer to %s: %w", to.Name, err))
+	if errors.Is(err, ErrHungUp) {
+		s.end(EndHangUp, nil)
+		return
+	}
+	s.events.emit(Event{Type: Problem, Name: "transfer", Text: fmt.Sprintf("transfer to %s: %v", to.Name, err)})
 	s.record(Message{Role: Data, Label: "transfer to " + to.Name, Text: "Nobody answered, and the user is back with you."})
 	s.tell(floor.Prod{})
 	s.reviewLine()

@@ -10,7 +10,7 @@ import (
 // plainEvents are those of a subagent that only carry text.
 var plainEvents = map[subagent.EventKind]EventType{
 	subagent.Wrote: TaskText, subagent.Reasoned: TaskReasoning, subagent.Retried: TaskRetry,
-	subagent.Progressed: TaskProgress, subagent.Warned: Problem,
+	subagent.Progressed: TaskProgress,
 }
 
 func marked(as subagent.Event, e Event) Event {
@@ -40,6 +40,8 @@ func (s *Session) observe(t *task, e subagent.Event) {
 			t.children.Store(e.Task, e)
 			emit(Event{Type: TaskStarted, Name: e.Agent, Text: e.Text})
 		}
+	case subagent.Warned:
+		emit(Event{Type: Problem, Name: "tools", Text: e.Text})
 	case subagent.Replied:
 		emit(Event{Type: Timed, Name: "subagent", Duration: e.Duration})
 		s.usedText(marked(e, Event{Name: e.Model, Usage: e.Usage}))

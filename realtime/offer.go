@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"reflect"
 	"time"
 
@@ -43,13 +42,13 @@ func (s *Session) refreshTools(ctx context.Context) bool {
 	for _, source := range s.plan.Sources {
 		list, err := s.gate.Tools(ctx, source)
 		if err != nil && !errors.Is(ctx.Err(), context.Canceled) {
-			s.problem(err)
+			s.events.emit(Event{Type: Problem, Name: "tools", Text: err.Error()})
 		}
 		found = append(found, list...)
 	}
 	set, err := s.plan.toolsWith(found)
 	if err != nil {
-		s.problem(fmt.Errorf("the voice agent's tools: %w", err))
+		s.events.emit(Event{Type: Problem, Name: "tools", Text: "the voice agent's tools: " + err.Error()})
 		return false
 	}
 	s.found.Store(&found)

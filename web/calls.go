@@ -11,8 +11,9 @@ import (
 )
 
 var (
-	errEnding = &host.Refusal{Status: http.StatusConflict, Code: "ending", Message: "The call is ending, and takes nothing more."}
-	errStatus = host.BadRequest("Only live calls are listed. Ask for them with ?status=live.")
+	errEnding  = &host.Refusal{Status: http.StatusConflict, Code: "ending", Message: "The call is ending, and takes nothing more."}
+	errBacklog = &host.Refusal{Status: http.StatusTooManyRequests, Code: "backlog", Message: "Too much is waiting to be said. Try again when some has been."}
+	errStatus  = host.BadRequest("Only live calls are listed. Ask for them with ?status=live.")
 )
 
 // LiveCall is a call that has a place on the server.
@@ -77,6 +78,8 @@ func steer[Request any](s *Server, act func(*realtime.Session, Request) error) h
 		switch err := act(session, request); {
 		case errors.Is(err, realtime.ErrEnded):
 			s.host.Refuse(w, errEnding)
+		case errors.Is(err, realtime.ErrBacklog):
+			s.host.Refuse(w, errBacklog)
 		case err != nil:
 			s.host.Refuse(w, host.BadRequest(err.Error()))
 		default:

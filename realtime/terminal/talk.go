@@ -119,7 +119,7 @@ func lastFailure(events iter.Seq[realtime.Event]) (err error) {
 	for e := range events {
 		switch {
 		case e.ParentTask != "":
-		case e.Type == realtime.Problem:
+		case e.Type == realtime.Problem && e.Name != "tools":
 			problems[e.Task] = e.Text
 		case e.Type == realtime.TaskEnded && e.Status == string(subagent.Failed):
 			err = errors.New(cmp.Or(problems[e.Task], noAnswer))

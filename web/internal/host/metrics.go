@@ -3,7 +3,6 @@ package host
 import (
 	"iter"
 	"net/http"
-	"strings"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
@@ -145,7 +144,11 @@ func (m *metrics) operations(c *Call, e realtime.Event) {
 			c.Log.Error("panic", "error", e.Text, "stack", string(e.Data))
 			return
 		}
-		if !strings.HasPrefix(e.Text, "transfer to ") { // which says why nobody answered, and is counted already
+		switch e.Name {
+		case "transfer": // which says why nobody answered, and is counted already
+		case "tools":
+			m.errors.WithLabelValues("tool").Inc()
+		default:
 			m.errors.WithLabelValues("model").Inc()
 		}
 		c.Log.Warn("problem", "task", e.Task, "error", e.Text)

@@ -38,7 +38,7 @@ type call struct {
 	// These come from the session's goroutines.
 	transfers  chan transfer
 	unanswered chan struct{}
-	failing    atomic.Bool // the notice of a failure has begun
+	failing    atomic.Bool // the last speech to begin was the notice of a failure
 }
 
 func (p *Routes) newCall(place *host.Call) *call {
@@ -198,8 +198,8 @@ func (c *call) attend(ended <-chan error) error {
 // follow runs on a goroutine of the session's.
 func (c *call) follow(e realtime.Event) error {
 	switch {
-	case e.Type == realtime.AssistantStarted && e.Name == "notice":
-		c.failing.Store(true)
+	case e.Type == realtime.AssistantStarted:
+		c.failing.Store(e.Name == "notice")
 	case e.Type == realtime.Transfer && e.Status == "unanswered":
 		select {
 		case c.unanswered <- struct{}{}:

@@ -10,6 +10,8 @@ import (
 
 	"github.com/rtvoice/rtvoice/internal/phonetest"
 	"github.com/rtvoice/rtvoice/realtime"
+	rt "github.com/rtvoice/rtvoice/realtime/realtimetest"
+	"github.com/rtvoice/rtvoice/tools"
 )
 
 const backup = "+15550177"
@@ -81,6 +83,29 @@ func TestAFailedCallHearsTheNoticeAndThenTheFallbackNumber(t *testing.T) {
 			r.wantLog("reason=failed")
 		})
 	}
+}
+
+func TestACallThatGetsOverAFailureIsNotSentToTheFallbackNumber(t *testing.T) {
+	onEach(t, func(r *rig) {
+		r.fallback = backup
+		r.voice.Reply = func(q rt.Request) rt.Reply {
+			if q.Say == "" && q.Last().Text == "hello" {
+				return rt.Reply{Fail: "server_error"}
+			}
+			return rt.Reply{Text: "Goodbye.", Calls: []tools.Call{{Name: "end_call"}}}
+		}
+		r.serve()
+		c := r.incoming()
+		caller := r.stream(c, 1).Caller
+		for _, words := range []string{"hello", "bye"} {
+			r.voice.Script(rt.Transcript{Text: words})
+			caller.Speak(500 * ms)
+			time.Sleep(10 * time.Second)
+		}
+		r.must(c.Wait())
+		r.wantDialled(c)
+		r.wantLog("reason=ended")
+	})
 }
 
 func TestACallerWhoseStreamFailsGoesToTheFallbackNumber(t *testing.T) {

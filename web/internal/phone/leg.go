@@ -4,7 +4,6 @@ import (
 	"context"
 	"sync/atomic"
 
-	"github.com/rtvoice/rtvoice/audio"
 	"github.com/rtvoice/rtvoice/realtime"
 	"github.com/rtvoice/rtvoice/web/internal/socket"
 )
@@ -46,12 +45,3 @@ func (l *leg) end(why error) {
 	defer func() { <-l.reading }()
 	l.socket.Close(why)
 }
-
-// hungUp is the line of a caller who left during a transfer. It spares the session its wait for them.
-type hungUp struct{}
-
-func (hungUp) Formats() (in, out audio.Format)              { return muLaw, muLaw }
-func (hungUp) Listen(context.Context, realtime.Input) error { return nil }
-func (hungUp) Play(audio.Frame) error                       { return nil }
-func (hungUp) Mark(uint64) error                            { return nil }
-func (hungUp) Flush() error                                 { return nil }

@@ -2,7 +2,6 @@ package phone
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"time"
@@ -12,8 +11,6 @@ import (
 
 // dialWait is the ringing, and the time that a carrier adds to it.
 const dialWait = 2 * ringSeconds * time.Second
-
-var errCallerLeft = errors.New("the caller has gone")
 
 // transfer is the session's request for one.
 type transfer struct {
@@ -44,15 +41,15 @@ func (c *call) transfer(ctx context.Context, number string) error {
 	l := c.leg
 	c.closeLeg(nil)
 	if l == nil || l.left.Load() {
-		return errCallerLeft
+		return realtime.ErrHungUp
 	}
 	v, ok := c.await(c.place.Context(), nextWait)
 	switch {
 	case !ok:
-		return errCallerLeft
+		return realtime.ErrHungUp
 	case !v.stranded():
 		c.dismiss(v)
-		return errCallerLeft
+		return realtime.ErrHungUp
 	case ctx.Err() != nil: // the session ended as the stream closed
 		v.reply(hangUp())
 		return ctx.Err()
@@ -73,7 +70,7 @@ func (c *call) ring(ctx context.Context) error {
 		v, ok := c.await(ctx, time.Until(end))
 		switch {
 		case !ok:
-			return errCallerLeft
+			return realtime.ErrHungUp
 		case v.putThrough():
 			c.closeStep()
 			v.reply(hangUp())
@@ -85,11 +82,13 @@ func (c *call) ring(ctx context.Context) error {
 			c.dismiss(v)
 		case v.stranded():
 			v.reply(c.connect())
-			c.awaitStream(ctx)
+			if !c.awaitStream(ctx) {
+				return realtime.ErrHungUp
+			}
 			return fmt.Errorf("the carrier reported %.20q", v.form.Get("DialCallStatus"))
 		default:
 			c.dismiss(v)
-			return errCallerLeft
+			return realtime.ErrHungUp
 		}
 	}
 }
@@ -97,11 +96,9 @@ func (c *call) ring(ctx context.Context) error {
 // resume gives the session its next line, once it knows that nobody answered. Any
 // sooner, and it would take a hang-up for the transfer's doing.
 func (c *call) resume() {
-	var next realtime.Line = hungUp{}
-	if c.leg != nil {
-		next = c.leg
-	} else {
+	if c.leg == nil {
 		c.closeStep()
+		return
 	}
-	_ = c.place.ReplaceLine(next) // fails only for a session that is ending anyway
+	_ = c.place.ReplaceLine(c.leg) // fails only for a session that is ending anyway
 }
