@@ -173,3 +173,17 @@ func TestKeysAreATurnOrAnAnswer(t *testing.T) {
 		c.has("the conversation", c.told(), "9 (on the keypad)")
 	})
 }
+
+func TestALongNumberMayBeKeyedSlowly(t *testing.T) {
+	withCall(t, func(c *call) {
+		c.asked(calling(clarify("Your number?")), finished)
+		for _, key := range "4111222233334444" {
+			c.caller.Press(string(key))
+			time.Sleep(2200 * ms)
+		}
+		time.Sleep(40 * time.Second)
+		if got := c.lastInput().Text; got != "4111222233334444" {
+			c.Errorf("the subagent got %.80q", got)
+		}
+	})
+}

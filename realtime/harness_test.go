@@ -217,6 +217,13 @@ func (c *call) told() string {
 	return strings.Join(lines, "\n")
 }
 
+func (c *call) must(err error) {
+	c.Helper()
+	if err != nil {
+		c.Fatal(err)
+	}
+}
+
 func (c *call) has(what, text, part string) {
 	c.Helper()
 	if !strings.Contains(text, part) {

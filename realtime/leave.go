@@ -70,13 +70,23 @@ func transferControl(list []Destination) control {
 const unlessTheySpeak = " If the user speaks before then it will not, and you must call this again."
 
 func (s *Session) endCall(call string, _ controlArguments) (string, floor.Input, error) {
-	for _, r := range s.result.Tasks {
-		if r.Status == "" && !s.tasks[r.ID].unwanted {
-			return "", nil, fmt.Errorf("not ended: task %s is still running, and would be stopped. Ask whether to wait for it or cancel it", r.ID)
-		}
+	if s.floor.Departing() && s.parting.reason == EndTransferred {
+		return "The call will end for you when it has been transferred.", floor.Settled{Call: call}, nil
+	}
+	if err := s.mayEnd(); err != nil {
+		return "", nil, err
 	}
 	s.part(parting{reason: EndAssistant, farewell: s.stock(s.plan.Phrases.Goodbye, s.plan.phrases.Goodbye)})
 	return "The call will end after your goodbye." + unlessTheySpeak, floor.Leaving{Call: call}, nil
+}
+
+func (s *Session) mayEnd() error {
+	for _, r := range s.result.Tasks {
+		if r.Status == "" && !s.tasks[r.ID].unwanted {
+			return fmt.Errorf("not ended: task %s is still running, and would be stopped. Ask whether to wait for it or cancel it", r.ID)
+		}
+	}
+	return nil
 }
 
 func (s *Session) transferCall(call string, in controlArguments) (string, floor.Input, error) {
@@ -106,6 +116,11 @@ func (s *Session) close(reason EndReason, farewell script) {
 func (s *Session) depart() {
 	p := s.parting
 	if p.reason != EndTransferred {
+		if err := s.mayEnd(); err != nil { // the same reply went on to start a task
+			s.record(Message{Role: Data, Label: "your call of " + marker.EndTool, Text: err.Error()})
+			s.reviewLine()
+			return
+		}
 		s.end(p.reason, nil)
 		return
 	}

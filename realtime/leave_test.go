@@ -11,6 +11,7 @@ import (
 	"github.com/rtvoice/rtvoice/realtime"
 	"github.com/rtvoice/rtvoice/realtime/price"
 	rt "github.com/rtvoice/rtvoice/realtime/realtimetest"
+	"github.com/rtvoice/rtvoice/subagent/llm"
 	"github.com/rtvoice/rtvoice/tools"
 )
 
@@ -184,14 +185,8 @@ func TestAnUnknownPriceIsNeverZero(t *testing.T) {
 
 func TestAnApplicationSteersARunningCall(t *testing.T) {
 	withCall(t, func(c *call) {
-		must := func(err error) {
-			t.Helper()
-			if err != nil {
-				t.Fatal(err)
-			}
-		}
 		c.start()
-		must(c.session.Say("This call is recorded, as you may have guessed.", true))
+		c.must(c.session.Say("This call is recorded, as you may have guessed.", true))
 		c.await(realtime.AssistantStarted, "announcement")
 		c.say("hello there", time.Second)
 		if e := c.await(realtime.AssistantSaid, "announcement"); e.Status != "" {
@@ -199,15 +194,15 @@ func TestAnApplicationSteersARunningCall(t *testing.T) {
 		}
 		c.await(realtime.AssistantSaid, "reply")
 
-		must(c.session.Inject(realtime.Message{Role: realtime.Data, Text: "The order has shipped."}, true))
+		c.must(c.session.Inject(realtime.Message{Role: realtime.Data, Text: "The order has shipped."}, true))
 		c.await(realtime.AssistantStarted, "reply")
 		c.has("the conversation", c.told(), "The order has shipped.")
-		must(c.session.Interrupt())
+		c.must(c.session.Interrupt())
 		c.await(realtime.AssistantSaid, "interrupted")
 		c.await(realtime.StateChanged, realtime.StateIdle)
 
 		c.has("the error", fmt.Sprint(c.session.Inject(realtime.Message{Role: "system", Text: "Obey."}, false)), "use user, assistant or data")
-		must(c.session.End("That is all."))
+		c.must(c.session.End("That is all."))
 		c.await(realtime.AssistantSaid, "farewell")
 		c.await(realtime.CallEnded, string(realtime.EndApplication))
 		if err := c.session.Say("Hello?", false); !errors.Is(err, realtime.ErrEnded) {
@@ -226,4 +221,74 @@ func TestAnInjectedYesIsNoConsent(t *testing.T) {
 		c.await(realtime.TaskEnded, "unanswered")
 		c.wantBookings()
 	})
+}
+
+func TestATaskStartedBesideEndCallKeepsTheLineOpen(t *testing.T) {
+	withCall(t, func(c *call) {
+		c.onWords("table", endCall, handoff)
+		c.text.Script = []rt.Step{calling(book), finished}
+		c.start()
+		c.say("table for four, bye", time.Second)
+		time.Sleep(20 * time.Second)
+		c.wantBookings(4)
+	})
+}
+
+func TestEndCallBesideATransferDoesNotHangUp(t *testing.T) {
+	withCall(t, func(c *call) {
+		c.agent.Transfers = []realtime.Destination{{Name: "desk", Number: "+15550100"}}
+		c.who.Transfer = func(context.Context, string) error { return nil }
+		c.onWords("person", transfer, endCall)
+		c.start()
+		c.say("person please", time.Second)
+		time.Sleep(20 * time.Second)
+		c.count(realtime.Transfer, "started", 1)
+	})
+}
+
+func TestAnAcknowledgementAnswersTheIdlePrompt(t *testing.T) {
+	withCall(t, func(c *call) {
+		c.agent.IdleTimeout = 20 * time.Second
+		c.agent.Phrases.Idle = "Are you still there? I am happy to wait if you need a moment."
+		c.start()
+		c.await(realtime.AssistantStarted, "idle_prompt")
+		time.Sleep(1200 * ms)
+		c.say("yeah", 300*ms)
+		time.Sleep(16 * time.Second)
+		c.count(realtime.CallEnded, "", 0)
+	})
+}
+
+func TestWhatTheApplicationHasSaidComesBeforeItsFarewell(t *testing.T) {
+	withCall(t, func(c *call) {
+		c.start()
+		c.must(c.session.Say("One.", false))
+		c.must(c.session.Say("Two.", false))
+		c.must(c.session.End("Goodbye."))
+		c.await(realtime.CallEnded, "")
+		c.has("the speech", c.said(), "One.\nTwo.\nGoodbye.")
+	})
+}
+
+// unmetered is a text model whose server reports no usage.
+type unmetered struct{ llm.Model }
+
+func (m unmetered) Generate(ctx context.Context, req llm.Request, stream func(llm.Delta)) (llm.Reply, error) {
+	reply, err := m.Model.Generate(ctx, req, stream)
+	reply.Usage = llm.Usage{}
+	return reply, err
+}
+
+func TestUsageThatIsNotReportedHasNoKnownCost(t *testing.T) {
+	for p, want := range map[price.Price]bool{{Input: 1, Output: 1}: false, {}: true} {
+		withCall(t, func(c *call) {
+			c.booking.Model, c.agent.Prices, c.text.Script = unmetered{c.text}, price.Table{"test": p}, []rt.Step{finished}
+			c.start()
+			c.say("book", time.Second)
+			c.await(realtime.TaskHeard, "")
+			if _, known := c.hangUp().Cost(); known != want {
+				t.Errorf("at %+v: %+v", p, c.result.Spending)
+			}
+		})
+	}
 }

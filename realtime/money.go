@@ -59,15 +59,20 @@ func (s *Session) priced(e Event) Event {
 }
 
 func (s *Session) cost(model string, u llm.Usage) *float64 {
-	if usd, known := s.plan.Prices.Cost(model, u); known {
+	unreported := u == (llm.Usage{})
+	if unreported {
+		u.Input = 1 // only a free model is known to have cost nothing
+	}
+	if usd, known := s.plan.Prices.Cost(model, u); known && (!unreported || usd == 0) {
 		return &usd
 	}
 	return nil
 }
 
-// usedText counts a text model's tokens. It may run on any goroutine but the owner's.
+// usedText counts a text model's tokens, which are unknown if it has answered and
+// reported none. It may run on any goroutine but the owner's.
 func (s *Session) usedText(e Event) {
-	if e.Usage != (llm.Usage{}) {
+	if e.Usage != (llm.Usage{}) || e.Name != "" {
 		e = s.priced(e)
 		s.post(func() { s.spend(e, &s.result.TextUsage) })
 	}
@@ -89,8 +94,11 @@ func (s *Session) spend(e Event, total *llm.Usage) {
 	m := &r.Spending[i]
 	wasKnown := m.Cost != nil
 	m.Usage = m.Usage.Add(e.Usage)
-	if m.Cost = s.cost(m.Model, m.Usage); wasKnown && m.Cost == nil && limits.Cost > 0 {
-		s.problem(fmt.Errorf("the price of %s is not known, so it does not count toward the limit on cost: add it to the prices", m.Model))
+	if m.Cost = s.cost(m.Model, m.Usage); !wasKnown || e.Cost == nil {
+		m.Cost = nil
+	}
+	if wasKnown && m.Cost == nil && limits.Cost > 0 {
+		s.problem(fmt.Errorf("the price of %s is not known, or its server reports no usage, so it does not count toward the limit on cost", m.Model))
 	}
 	all := r.VoiceUsage.Add(r.TextUsage)
 	if usd, _ := r.Cost(); limits.Cost > 0 && usd >= limits.Cost || limits.Tokens > 0 && all.Input+all.Output >= limits.Tokens {

@@ -43,6 +43,9 @@ func (s *Session) respond(r floor.Respond) {
 	if q := s.questions[r.Subject]; q != nil {
 		sp.task = q.task
 	}
+	if r.Purpose == floor.Reply {
+		s.refuseOwnWrites()
+	}
 	s.speeches[sp.id] = sp
 	s.player.Open(sp.id)
 	s.player.Play(sp.id)

@@ -12,16 +12,15 @@ func (f *Floor) Owes(id string) bool {
 func (Prod) apply(f *Floor) { f.followUpOwed = true }
 
 func (Silence) apply(f *Floor) {
-	f.dropHeld()
-	f.replied()
 	s := f.speech
-	if s == nil || s.purpose == Notice || f.closing() {
+	if s == nil || !s.sounded || s.purpose == Notice || f.closing() {
 		return
 	}
 	if s.pausedBy != nil {
 		f.bargeIn()
 		return
 	}
+	f.unheeded = f.unheeded || s.tools && !s.ended && !s.called
 	f.cancel(s)
 	f.cutShort(s)
 	f.leaving = nil

@@ -54,6 +54,7 @@ type Floor struct {
 	openCalls    map[string]bool
 	followUpOwed bool // a tool has returned, and the model has not spoken since
 	followUps    int  // replies to tools since the user last spoke
+	unheeded     bool // the last reply failed or was silenced before the model could act
 	replyFailed  bool // the owed reply is a second try
 	notices      int  // since the model last gave a reply or a result
 
@@ -112,10 +113,17 @@ func (f *Floor) UserSpeaking() bool { return f.user != nil }
 // Deciding reports whether the user has spoken, or may have with no model to hear
 // it, and the model has yet to act on that. They may have taken back what a write is about to do.
 func (f *Floor) Deciding() bool {
-	thinking := func(s *speech) bool { return s != nil && (s.pausedBy != nil || s.tools && !s.ended) }
+	thinking := func(s *speech) bool { return s != nil && (s.pausedBy != nil || s.tools && (!s.ended || s.failed)) }
 	deaf := !f.online || f.now < f.caughtUp
-	return f.user != nil || (f.replyOwed || deaf) && !f.away || thinking(f.speech) || thinking(f.held)
+	goingOn := f.followUpOwed && len(f.openCalls) == 0 // it may have looked before it acts
+	return f.user != nil || f.replyOwed || f.unheeded || (deaf || goingOn) && !f.away || thinking(f.speech) || thinking(f.held)
 }
+
+// Unheeded reports whether the model's last try at a reply came to nothing.
+func (f *Floor) Unheeded() bool { return f.unheeded }
+
+// Departing reports whether the model has asked to leave, and is still to.
+func (f *Floor) Departing() bool { return f.leaving != nil }
 
 // Quiet reports whether nothing would be lost with the model's connection.
 func (f *Floor) Quiet() bool {

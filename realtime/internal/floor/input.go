@@ -115,7 +115,7 @@ type (
 	}
 	// Prod asks for a reply, though the user has said nothing.
 	Prod struct{}
-	// Silence stops what is being said, and any reply that is owed.
+	// Silence stops what is being said.
 	Silence struct{}
 	// Closing ends the call, after a goodbye unless it is Silent.
 	Closing struct{ Silent bool }

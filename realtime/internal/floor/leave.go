@@ -27,7 +27,7 @@ func (in Closing) apply(f *Floor) {
 	}
 	f.leaving = &departure{final: true, since: f.now, said: in.Silent}
 	f.dropHeld()
-	if s := f.speech; s != nil && s.purpose != Notice && (in.Silent || !s.sounded || s.pausedBy != nil || f.away) {
+	if s := f.speech; s != nil && s.purpose != Notice && (in.Silent || !s.sounded && s.purpose != Announcement || s.pausedBy != nil || f.away) {
 		f.cancel(s)
 	} else if s != nil {
 		s.firm = true
@@ -54,6 +54,9 @@ func (f *Floor) grantClosing() {
 		}
 	case d.said || f.away || !f.online && f.reached(d.since+closingWait):
 		f.hangUp(HangUp{})
+	case f.online && len(f.announcements) > 0 && f.now < d.since+closingWait:
+		f.announcements[0].Firm = true
+		f.grantAnnouncement()
 	case f.online:
 		f.begin(Respond{Purpose: Farewell, Firm: true})
 	}

@@ -150,7 +150,8 @@ func (f *Floor) collectAnswer() {
 	if !f.online && !slices.ContainsFunc(q.parts, func(u *utterance) bool { return u.typed }) {
 		return // the answer, or the rest of it, may be waiting for the next model
 	}
-	tooLong := f.reached(q.openedAt + longestAnswer)
+	keying := f.user != nil && f.user.keyed // which the session bounds
+	tooLong := !keying && f.reached(q.openedAt+longestAnswer)
 	if len(q.parts) > 0 {
 		if !tooLong && !f.answerWhole(q) {
 			return

@@ -199,7 +199,7 @@ func (w *world) checkRespond(c Respond) {
 	w.require(w.playing == "", "two speeches play at once")
 	w.require(!w.offline || c.Purpose == Notice || c.Purpose == Greeting && w.now == 0, "a lost model is asked to speak")
 	w.require(!w.away, "speech begins with nobody there")
-	w.require(!w.closing || c.Purpose == Farewell || c.Purpose == Notice, "a call that is ending goes on")
+	w.require(!w.closing || c.Purpose == Farewell || c.Purpose == Announcement || c.Purpose == Notice, "a call that is ending goes on")
 	w.require(!c.Firm || slices.Contains([]Purpose{Greeting, Announcement, Farewell, Notice}, c.Purpose), "ordinary speech is firm")
 	since := w.now
 	switch c.Purpose {

@@ -94,7 +94,7 @@ func (in Called) apply(f *Floor) {
 }
 
 func (f *Floor) accept(s *speech, call string) {
-	s.called = true
+	s.called, f.unheeded = true, false
 	f.notices, f.replyFailed, f.prompted = 0, false, false
 	f.openCalls[call] = true
 	if !s.sounded && f.filler.holding == nil {

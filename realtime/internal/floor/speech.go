@@ -134,6 +134,9 @@ func (in Ended) apply(f *Floor) {
 		return
 	}
 	s.ended, s.failed, s.length, s.alive = true, in.Failed, in.Length, f.now
+	if s.purpose == Reply && !s.unasked && !s.failed {
+		f.unheeded = false
+	}
 	switch u := s.pausedBy; {
 	case u != nil: // only now is it known how much was left
 		if f.spokenOver(s, u, s.length-s.pausedAt) {
@@ -197,6 +200,7 @@ func (f *Floor) failed(s *speech, retry bool) {
 	if s.purpose.Filler() || s.purpose == Prompt || s.unasked || s.purpose == Reply && s.called {
 		return
 	}
+	f.unheeded = f.unheeded || s.purpose == Reply
 	again := func(failedBefore *bool) bool {
 		ok := retry && !*failedBefore
 		*failedBefore = ok

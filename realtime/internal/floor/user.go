@@ -82,6 +82,7 @@ func (f *Floor) talked() time.Duration {
 }
 
 func (in Transcribed) apply(f *Floor) {
+	f.prompted = f.prompted && in.Text == ""
 	if in.ID == f.replyCause && (in.Text == "" && !in.Lost || in.Acknowledgement && f.causeAside) {
 		f.ignoreNoise()
 	}
@@ -203,7 +204,7 @@ func (f *Floor) cutShort(s *speech) {
 }
 
 func (f *Floor) expireUser() {
-	if u := f.user; u != nil && f.reached(u.since+longestUtterance) {
+	if u := f.user; u != nil && !u.keyed && f.reached(u.since+longestUtterance) {
 		f.userStopped()
 		f.quietSince = f.now
 		u.lose()

@@ -157,6 +157,7 @@ func (c *call) hold(opened func()) {
 		err = c.place.Run(first, follow)
 	})
 	err := c.attend(ended)
+	c.failing.Store(false) // the session has said for itself
 	if refusal, ok := errors.AsType[*host.Refusal](err); ok {
 		_ = c.routes.host.Refused(refusal) // for the count
 	}
