@@ -51,16 +51,16 @@ var (
 	}
 )
 
-func say(t *testing.T, voice, text string, level float64) audio.Frame {
+func say(t *testing.T, voice, text string) audio.Frame {
 	if name, ok := strings.CutPrefix(voice, "espeak:"); ok {
-		return speechtest.AtLevel(speechtest.Espeak(t, name, strings.Replace(text, "Um-hum.", "[[m-h'm-]]", 1)), level)
+		return speechtest.AtLevel(speechtest.Espeak(t, name, strings.Replace(text, "Um-hum.", "[[m-h'm-]]", 1)), speechLevel)
 	}
-	return speechtest.AtLevel(speechtest.SayAs(t, voice, text), level)
+	return speechtest.AtLevel(speechtest.SayAs(t, voice, text), speechLevel)
 }
 
 func (m material) replies(t *testing.T) (replies []audio.Frame) {
 	for _, passage := range m.passages {
-		replies = append(replies, say(t, m.assistant, passage, speechLevel))
+		replies = append(replies, say(t, m.assistant, passage))
 	}
 	return replies
 }
@@ -145,10 +145,10 @@ func TestMeasureShortSoundsOverAReply(t *testing.T) {
 			}
 			for _, caller := range m.callers {
 				for _, text := range acknowledgements {
-					try("acknowledgement", caller, text, say(t, caller, text, speechLevel))
+					try("acknowledgement", caller, text, say(t, caller, text))
 				}
 				for _, text := range interruptions {
-					try("interruption", caller, text, say(t, caller, text, speechLevel))
+					try("interruption", caller, text, say(t, caller, text))
 				}
 			}
 			for i := range 16 {
@@ -178,7 +178,7 @@ func TestMeasureEcho(t *testing.T) {
 			ears, replies := realEars(t), m.replies(t)
 			var sounds []audio.Frame
 			for i := range 8 {
-				sounds = append(sounds, say(t, m.callers[i%len(m.callers)], []string{"Stop.", "Wait.", "Hold on."}[i%3], speechLevel))
+				sounds = append(sounds, say(t, m.callers[i%len(m.callers)], []string{"Stop.", "Wait.", "Hold on."}[i%3]))
 			}
 			for _, c := range conditions {
 				random := rand.New(rand.NewPCG(m.seed, 0))
@@ -206,7 +206,7 @@ func TestMeasureEcho(t *testing.T) {
 					}
 					try(&usual, sound)
 					try(&quiet, speechtest.AtLevel(sound, speechLevel-12))
-					try(&aside, say(t, m.callers[i%len(m.callers)], "Okay.", speechLevel))
+					try(&aside, say(t, m.callers[i%len(m.callers)], "Okay."))
 				}
 				t.Logf("%+v\nsilent, no guard %v\nsilent %v\ninterruption %v\nquiet interruption %v\nokay %v", c, &off, &on, &usual, &quiet, &aside)
 				if on.stopped > 1 || c.echo <= -15 && usual.stopped < usual.all/2 {
