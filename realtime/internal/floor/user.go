@@ -61,7 +61,8 @@ func (in UserEnded) apply(f *Floor) {
 	}
 	switch {
 	case f.answering(u):
-		f.questions[0].wholeAt = f.now + max(0, answerGap-in.Quiet)
+		q := f.questions[0] // whose last part may not be the last to end, if keys are among them
+		q.wholeAt = max(q.wholeAt, f.now+answerGap-in.Quiet)
 	case f.speech == nil || f.speech.pausedBy != u:
 		alone := !f.replyOwed && !f.followUpOwed
 		f.owe()

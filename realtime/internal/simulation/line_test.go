@@ -75,6 +75,7 @@ func (l *line) Play(f audio.Frame) error {
 	w.require(f.Format == c.format, 8, "a line that plays %v was given %v", c.format, f.Format)
 	if c.broken {
 		w.saw("line failed")
+		l.silence()
 		return errors.New("the line is broken")
 	}
 	var last *piece

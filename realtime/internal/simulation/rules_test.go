@@ -121,7 +121,7 @@ func (a *account) discardedCallsDoNotRun() {
 
 // turnsGetReplies looks, in a call that came to rest, for words that led to nothing.
 func (a *account) turnsGetReplies() {
-	if a.rested == never {
+	if a.require(!a.restless, 1, "the call never came to rest"); a.rested == never {
 		return
 	}
 	check := func(u *utterance, known time.Duration) {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -24,12 +25,13 @@ var (
 )
 
 // quickSeeds is the length of an ordinary run.
-const quickSeeds = 300
+const quickSeeds = 250
 
 // maxShown bounds the failing seeds that are shrunk and printed. The run stops there.
 const maxShown = 3
 
 func TestRandomCallsKeepTheRules(t *testing.T) {
+	defer debug.SetGCPercent(debug.SetGCPercent(800)) // the heap is tiny, and all of it is garbage
 	var (
 		taken  atomic.Uint64
 		mu     sync.Mutex

@@ -86,6 +86,7 @@ type world struct {
 	ordered   time.Duration   // when it ended the call
 	transfers []span
 	resting   bool          // the script is over
+	restless  bool          // and the call did not come to rest
 	rested    time.Duration // when the session then said that it was idle
 	returned  time.Duration // from Run
 	result    *realtime.Result
@@ -228,7 +229,7 @@ func (w *world) schedule() {
 	}
 	w.after(last+cueWait, "script", func() { w.armed, w.resting = nil, true })
 	w.after(last+cueWait+restWait, "script", func() {
-		w.require(false, 1, "the call never came to rest")
+		w.restless = true
 		w.hangUp()
 	})
 	w.after(last+cueWait+2*restWait, "script", func() { w.returned = w.now() })
@@ -270,7 +271,8 @@ func (w *world) reviewRest() {
 	if !w.resting || w.rested != never || w.state != realtime.StateIdle || w.now() < w.events[len(w.events)-1].Time+still {
 		return
 	}
-	if c := &w.caller; c.level == 0 && c.line.up() && w.now() > c.mutedUntil+still && w.voice.owed == 0 {
+	c := &w.caller
+	if quiet := len(c.spoken) == 0 || c.spoken[len(c.spoken)-1].to < w.now()-still; quiet && c.line.up() && w.now() > c.mutedUntil+still && w.voice.owed == 0 {
 		w.rested = w.now()
 		w.saw("call came to rest")
 		w.hangUp()
