@@ -95,6 +95,12 @@ func (c *echoCanceller) cancel(heard *block, latest int64) (out block) {
 // align moves the reference to where two looks in a row have found the echo. The
 // direct sound keeps its place in the filter, so what that has learnt still holds.
 func (c *echoCanceller) align(latest int64) {
+	// While no echo is due, all that could match is a person's voice, by chance.
+	var due [matchSize / 2]int16
+	c.read(due[:], c.position+c.offset)
+	if d := latest - c.offset; c.found && d >= 0 && d < maxDelay && loudest(due[:]) <= audible {
+		return
+	}
 	delay, scores := c.matcher.match(&c.heard, &c.past)
 	if scores[delay] < sureMatch {
 		return

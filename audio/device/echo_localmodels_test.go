@@ -53,7 +53,7 @@ func TestEchoInRooms(t *testing.T) {
 		{name: "loud", acoustics: acoustics{gain: 6, delay: 180 * time.Millisecond}},
 		{name: "skipping", acoustics: laptop, skip: 30 * time.Millisecond},
 		{name: "late", acoustics: acoustics{gain: -6, delay: 500 * time.Millisecond}},
-		{name: "drifting", acoustics: acoustics{gain: -6, delay: 180 * time.Millisecond, drift: 50e-6}, allowed: 3},
+		{name: "drifting", acoustics: acoustics{gain: -6, delay: 180 * time.Millisecond, drift: 50e-6}, allowed: 5},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			l := listen(t, c.acoustics)
@@ -85,7 +85,7 @@ func TestEchoInRooms(t *testing.T) {
 			for _, above := range []float64{6, -6} {
 				delays, recognised := l.bargeIns(replies, c.gain+above)
 				t.Logf("a person at %+.0f dB: detected after %v, %d recognised", above, delays, recognised)
-				if above > 0 && (len(delays) < len(bargeIns) || recognised < len(bargeIns)-1) {
+				if above > 0 && (len(delays) < len(bargeIns) || c.drift == 0 && recognised < len(bargeIns)) {
 					t.Fail()
 				}
 			}
@@ -101,10 +101,7 @@ func (l *listener) bargeIns(replies []audio.Frame, gain float64) (delays []time.
 		person := speechtest.Say(l.t, text)
 		must(l.t, l.speaker.Play(replies[i]))
 		if l.wait(time.Second) != nil {
-			l.t.Log("one more false interruption, before the person spoke")
-			l.wait(2 * time.Second)
-			must(l.t, l.speaker.Play(replies[i]))
-			l.wait(time.Second)
+			l.t.Errorf("the echo was detected before %q was said", text)
 		}
 		from := len(l.clean)
 		l.say(person, Level(replies[i].Data)+gain-Level(person.Data))

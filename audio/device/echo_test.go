@@ -3,16 +3,37 @@
 package device
 
 import (
+	"bytes"
+	"os/exec"
 	"testing"
 	"time"
 
 	"github.com/rtvoice/rtvoice/audio"
 	"github.com/rtvoice/rtvoice/internal/speech/speechtest"
 	"github.com/rtvoice/rtvoice/internal/speech/vad"
+	"github.com/rtvoice/rtvoice/internal/testenv"
 )
 
 // laptop has an echo as loud as what is played.
 var laptop = acoustics{gain: 0, delay: 180 * time.Millisecond}
+
+const sentence = "I have found a table for four at seven tomorrow evening."
+
+// espeak says text in echoFormat. Piper's voices would take longer to load than these tests to run.
+func espeak(t testing.TB, voice, text string) (clip audio.Frame) {
+	t.Helper()
+	wav, err := exec.CommandContext(t.Context(), testenv.Program(t, "espeak-ng", "espeak-ng"), "--stdout", "-a", "60", "-v", voice, text).Output()
+	if err == nil {
+		clip, err = audio.ReadWAV(bytes.NewReader(wav))
+	}
+	if err == nil {
+		clip, err = audio.Convert(clip, echoFormat)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return clip
+}
 
 // listener is the real speech detector, on what a room's microphone gives.
 type listener struct {
@@ -50,8 +71,8 @@ func (l *listener) wait(d time.Duration) (detected []time.Duration) {
 }
 
 func TestEchoIsNeverTakenForSpeechAndAPersonOverItIs(t *testing.T) {
-	reply := speechtest.SayAs(t, "", "I have found a table for four at seven tomorrow evening.")
-	person := speechtest.Say(t, "Wait, make that six.")
+	reply := espeak(t, "en-us+f3", sentence)
+	person := espeak(t, "en-gb", "Make that six.")
 	l := listen(t, laptop)
 	expectNothing := func(what string) {
 		must(t, l.speaker.Play(reply))
@@ -86,7 +107,7 @@ func TestEchoIsCancelledOnce(t *testing.T) {
 
 // BenchmarkEchoCancelling is the cost of a second of playback.
 func BenchmarkEchoCancelling(b *testing.B) {
-	reply := speechtest.SayAs(b, "", "I have found a table for four at seven tomorrow evening.")
+	reply := espeak(b, "en-us+f3", sentence)
 	r := newRoom(b, laptop)
 	_ = r.speaker.Play(reply)
 	r.run(time.Second)

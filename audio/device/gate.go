@@ -36,6 +36,7 @@ type gate struct {
 	newest            powers  // of the last block
 	sounding          float64 // what was played, with its reverberation
 	leak              float64 // what is left, over that
+	usual             float64 // what is heard while the speaker sounds
 	heard, subtracted float64 // over the last few blocks
 
 	spoken, held, distrusted int
@@ -53,7 +54,8 @@ func (g *gate) shut(p powers, peak float64) bool {
 	g.held, g.distrusted = max(0, g.held-1), max(0, g.distrusted-1)
 
 	// A device that skips moves the echo from under the filter, until it is found again.
-	if g.subtracted > harm*g.heard+audible && g.sounding > audible {
+	// Even one that is in place adds a little, just before a sudden sound.
+	if g.subtracted > harm*g.heard+max(audible, share*g.usual) && g.sounding > audible {
 		g.distrusted, g.held = distrust, 0
 	}
 	if g.distrusted > 0 {
@@ -66,6 +68,7 @@ func (g *gate) shut(p powers, peak float64) bool {
 		g.held = min(longHold, g.held+3*onset)
 	}
 	if g.sounding > max(audible, peak/30) { // anything fainter measures the microphone's noise
+		g.usual += (p.heard - g.usual) / 50
 		if p.suppressed > g.leak*g.sounding {
 			g.leak = min(firstLeak, g.leak*leakRise)
 		} else {
